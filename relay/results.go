@@ -9,6 +9,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/link"
+	"github.com/relayd/relayd/relay/internal/quickjson"
 	"github.com/relayd/relayd/snapshot"
 )
 
@@ -34,7 +35,7 @@ func finishResult(c *call, answer json.RawMessage) (json.RawMessage, error) {
 }
 
 func finishAs(c *call, result any, answer json.RawMessage) (json.RawMessage, error) {
-	if err := json.Unmarshal(answer, result); err != nil {
+	if err := quickjson.Unmarshal(answer, result); err != nil {
 		return nil, err
 	}
 	if receipt, ok := result.(*action.Receipt); ok {
@@ -100,7 +101,7 @@ type walkAnswer struct {
 }
 
 func readWalk(answer json.RawMessage, format snapshot.Format, paging action.Paging) (walk walkAnswer, page snapshot.Page, err error) {
-	if err := json.Unmarshal(answer, &walk); err != nil {
+	if err := quickjson.Unmarshal(answer, &walk); err != nil {
 		return walk, page, err
 	}
 	from, _ := snapshot.ParseCursor(paging.Cursor)

@@ -1,6 +1,7 @@
 // What a page has begun since an action started: requests, a navigation, a popup, a file chooser.
 
-import { debuggerSessions, onDebugger, send, tell } from "./debugger.js";
+import { debuggerSessions, onDebugger, send } from "./debugger.js";
+import { interceptChoosers, releaseChoosers } from "./file-choosers.js";
 
 const FOLLOWED_TYPES = new Set(["Fetch", "XHR", "Document", "Script", "Stylesheet"]);
 // A response whose body the page never reads never finishes.
@@ -40,19 +41,13 @@ export class Activity {
     await sessions.map((session) => enableNetwork(tab, session).catch(() => {}))[0];
   }
 
-  /** A file chooser would open on the person's screen, so none does while an action lasts. */
   start() {
-    const intercepting = debuggerSessions(this.#tab).map((session) =>
-      send(this.#tab, "Page.setInterceptFileChooserDialog", { enabled: true }, session).catch(() => {}),
-    );
-    return Promise.all([this.followRequests(), intercepting[0]]);
+    return Promise.all([this.followRequests(), interceptChoosers(this.#tab)]);
   }
 
   stop() {
     watching.delete(this.#tab);
-    for (const session of debuggerSessions(this.#tab)) {
-      tell(this.#tab, "Page.setInterceptFileChooserDialog", { enabled: false }, session);
-    }
+    releaseChoosers(this.#tab);
   }
 
   /** @param {"navigation" | "popup" | "download"} what */

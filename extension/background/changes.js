@@ -3,6 +3,22 @@
 /** @type {(() => void)[]} */
 const listeners = [];
 let pending = false;
+let requestsFromPages = 0;
+let unheardSince = -1;
+
+/** A page of the extension asks for the state as it opens, so no notice is needed before that. */
+export function noteRequestFromPage() {
+  requestsFromPages++;
+}
+
+/** This fails while no page of the extension is open, and takes milliseconds all the same. */
+function tellPages() {
+  const requests = requestsFromPages;
+  if (requests === unheardSince) return;
+  chrome.runtime.sendMessage({ type: "changed" }).catch((error) => {
+    if (/Receiving end does not exist/i.test(String(error))) unheardSince = requests;
+  });
+}
 
 /** @param {() => void} listener */
 export function onChange(listener) {
@@ -16,8 +32,7 @@ export function noteChange() {
   setTimeout(() => {
     pending = false;
     for (const listener of listeners) listener();
-    // This fails while no page of the extension is open.
-    chrome.runtime.sendMessage({ type: "changed" }).catch(() => {});
+    tellPages();
   }, 50);
 }
 

@@ -152,6 +152,12 @@ export function command(call, tab, method, params) {
   return call.step(tab, () => send(tab, method, params));
 }
 
+/** @param {HeldTab} tab */
+export function isAwake(tab) {
+  const attachment = attachments.get(tab);
+  return attachment?.chromeId === tab.chromeId && attachment.answered;
+}
+
 /** @param {HeldTab} tab the tab's own session is undefined */
 export function debuggerSessions(tab) {
   const attachment = attachments.get(tab);

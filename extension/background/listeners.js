@@ -32,30 +32,42 @@ function signal(type) {
 }
 
 /**
+ * Gets a search ready for each of the tab's processes, since one may hang.
  * @param {HeldTab} tab
- * @param {string} page the top document
- * @returns {Promise<(() => Promise<void>) | null>[]} for each process, since one may hang: if it has new
- *   listeners, a function that points them out to the frames that are expecting the signal by then
+ * @returns {((page: string) => Promise<(() => Promise<void>) | null>)[]} Each takes the top document's id. If
+ *   it finds new listeners, it gives a function that points them out to the frames that expect the signal by then.
  */
-export function searchListeners(tab, page) {
+export function listenerSearches(tab) {
+  return debuggerSessions(tab).map((session) => {
+    const root = send(tab, "Runtime.evaluate", { expression: "document" }, session);
+    root.catch(() => {});
+    return async (page) => searchIn(tab, session, (await root).result.objectId, triesIn(tab, page));
+  });
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {string} page
+ */
+function triesIn(tab, page) {
   const state = pointedOut.get(tab);
   const tries = state?.page === page ? state.tries : new Map();
   pointedOut.set(tab, { page, tries });
-  return debuggerSessions(tab).map((session) => searchIn(tab, session, tries));
+  return tries;
 }
 
 /**
  * @param {HeldTab} tab
  * @param {string | undefined} session
+ * @param {string} objectId its document
  * @param {Map<string, number>} tries
  */
-async function searchIn(tab, session, tries) {
+async function searchIn(tab, session, objectId, tries) {
   /** @param {string} method @param {Record<string, unknown>} params */
   const ask = (method, params) => send(tab, method, params, session);
-  const { result } = await ask("Runtime.evaluate", { expression: "document" });
   /** @type {{listeners: {type: string, backendNodeId?: number}[]}} */
   const { listeners } = await ask("DOMDebugger.getEventListeners", {
-    objectId: result.objectId,
+    objectId,
     depth: -1,
     pierce: true,
   });

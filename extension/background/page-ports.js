@@ -62,6 +62,9 @@ export function askThroughPort(tabId, frameId, request) {
   return port?.ready ? port.ask(request) : null;
 }
 
+/** @param {number} tabId */
+export const topFrameHasPort = (tabId) => ports.get(tabId)?.get(0)?.ready === true;
+
 /**
  * @param {number} tabId
  * @param {number} frameId

@@ -1,10 +1,10 @@
 // Calls the page scripts, and injects them where they are missing.
 
-import { wake } from "./debugger.js";
+import { isAwake, wake } from "./debugger.js";
 import { Failure, ignoreChromeError, messageOf } from "./failure.js";
 import { awaitLoad, loadFailure } from "./loading.js";
 import { keepSecretParameters, knownSecretParameters } from "./masking.js";
-import { askThroughPort, keepPortOpen } from "./page-ports.js";
+import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
 import { injectScripts, scriptsArriving } from "./page-scripts.js";
 import { frameRefusal, permit } from "./policy.js";
 import { staleFailure } from "./refs.js";
@@ -101,6 +101,21 @@ export async function enterPage(call, tab) {
     await wake(call, tab).catch(ignoreChromeError);
   }
   return now;
+}
+
+/**
+ * enterPage for an action that goes on with callFrame. Chrome need not be asked about a page in use: it has
+ * reported every change of its address.
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @returns {Promise<string>} the address
+ */
+export async function enterPageInUse(call, tab) {
+  const { phase, url } = tab.load;
+  if (phase !== "done" || !url || !isAwake(tab) || !topFrameHasPort(tab.chromeId))
+    return (await enterPage(call, tab)).url ?? "";
+  await permit(call, url);
+  return url;
 }
 
 /**

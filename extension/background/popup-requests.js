@@ -2,6 +2,7 @@
 
 import { admits, parseAllowlist } from "../lib/allowlist.js";
 import { normalizeTypedUrl, parseWebUrl } from "../lib/url.js";
+import { noteRequestFromPage } from "./changes.js";
 import {
   consentAnswers,
   consentRequests,
@@ -201,6 +202,7 @@ export function servePopup(started) {
   chrome.runtime.onMessage.addListener((request, sender, reply) => {
     // A page script has the extension's id too, but lives in the page's process.
     if (sender.origin !== location.origin) return false;
+    noteRequestFromPage();
     started
       .then(() => answer(request))
       .then(

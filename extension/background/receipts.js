@@ -7,7 +7,7 @@ import { eventMark, eventsSince, withdrawEvents } from "./events.js";
 import { Failure } from "./failure.js";
 import { FrameTree, tryFrame } from "./frames.js";
 import { Hands } from "./hands.js";
-import { enterPage, PageGone } from "./page.js";
+import { enterPageInUse, PageGone } from "./page.js";
 import { withRefs } from "./refs.js";
 import { Settling } from "./settle.js";
 
@@ -187,7 +187,7 @@ export class Act {
  */
 export function acting(perform, { aimsFirst = false } = {}) {
   return async (call, tab) => {
-    await enterPage(call, tab);
+    await enterPageInUse(call, tab);
     const act = new Act(call, tab, await Hands.take(call, tab));
     try {
       if (aimsFirst) act.watch().catch(() => {});

@@ -54,7 +54,7 @@ function hasMoreElementsThan(element, count) {
 function affordanceOf(element, tag, sight) {
   if (tag === "body" || tag === "html") return "";
   if (tag === "label" && element instanceof HTMLLabelElement && element.control) return "";
-  const attributes = Element.prototype.hasAttributes.call(element);
+  const attributes = !sight.plain;
   if (attributes && attrOf(element, "draggable") === "true") return "draggable";
   const handled =
     listening.click.has(element) ||

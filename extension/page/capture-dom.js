@@ -73,7 +73,7 @@ function collectDomSnapshotCapped(root, maxBytes) {
  */
 function writeStartTag(output, element, tag) {
   output.write(`<${tag}`);
-  for (const name of Element.prototype.getAttributeNames.call(element)) {
+  for (const name of attributeNamesOf(element)) {
     if (output.truncated) return;
     const mask = (/** @type {string} */ text) => shownAttribute(element, name, text);
     const value = mask(partToRead(attrOf(element, name) ?? "", output.room, mask));

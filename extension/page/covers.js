@@ -41,12 +41,20 @@ function sensitiveNodes() {
   }
   for (const root of roots) {
     const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_TEXT);
-    while (walker.nextNode()) {
-      const text = /** @type {Text} */ (walker.currentNode);
-      if (maskText(text.data) !== text.data) found.push(text);
+    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+      const text = /** @type {Text} */ (node);
+      const { data } = text;
+      if (mayNeedMasking(data) && !isUndrawnCode(text) && maskText(data) !== data) found.push(text);
     }
   }
   return found;
+}
+
+/** @param {Text} text scripts and style sheets are long, and full of addresses */
+function isUndrawnCode({ parentElement: parent }) {
+  return (
+    (parent instanceof HTMLScriptElement || parent instanceof HTMLStyleElement) && !parent.checkVisibility()
+  );
 }
 
 /** @param {Followed} followed */
@@ -125,7 +133,7 @@ function findCovers({ picture, after, inPage, live }) {
   return seen.map(([node, boxes]) => {
     const box = boxAround(boxes);
     if (node instanceof Text || !isFrameElement(node)) return { box };
-    const frame = frameHandleOf(node);
+    const frame = cheapFrameHandleOf(node);
     if (!isDrawnOneToOne(node)) return { box, frame };
     const [inner, outer] = [frameGeometry(/** @type {HTMLElement} */ (node)), node.getBoundingClientRect()];
     const corners = boxes.map(({ x, y }) => new DOMRect(x + inner.x - outer.x, y + inner.y - outer.y));

@@ -18,28 +18,45 @@ class PageError extends Error {
 }
 
 /**
+ * A bound function costs less than a wrapper, and a walk makes some of these calls for every node.
+ * @template This, Result
+ * @template {unknown[]} Rest
+ * @param {(this: This, ...rest: Rest) => Result} method
+ * @returns {(receiver: This, ...rest: Rest) => Result}
+ */
+function unbound(method) {
+  return Function.prototype.call.bind(method);
+}
+
+/**
  * @template {object} T
  * @template {keyof T} K
  * @param {T} prototype
  * @param {K} name
- * @returns {(this: T) => T[K]}
+ * @returns {(receiver: T) => T[K]}
  */
 function getterOf(prototype, name) {
   const getter = Object.getOwnPropertyDescriptor(prototype, name)?.get;
   if (!getter) throw new TypeError(`This browser's DOM has no getter for ${String(name)}.`);
-  return getter;
+  return unbound(getter);
 }
 
-const DOM_GETTERS = {
-  firstChild: getterOf(Node.prototype, "firstChild"),
-  nextSibling: getterOf(Node.prototype, "nextSibling"),
-  parentNode: getterOf(Node.prototype, "parentNode"),
-  childNodes: getterOf(Node.prototype, "childNodes"),
-  nodeType: getterOf(Node.prototype, "nodeType"),
-  localName: getterOf(Element.prototype, "localName"),
-  shadowRoot: getterOf(Element.prototype, "shadowRoot"),
-  activeElement: getterOf(Document.prototype, "activeElement"),
-};
+/** @type {(node: Node) => Node | null} */
+const firstChildOf = getterOf(Node.prototype, "firstChild");
+/** @type {(node: Node) => Node | null} */
+const nextSiblingOf = getterOf(Node.prototype, "nextSibling");
+/** @type {(node: Node) => Node | null} */
+const parentOf = getterOf(Node.prototype, "parentNode");
+const childNodesOf = getterOf(Node.prototype, "childNodes");
+const nodeTypeOf = getterOf(Node.prototype, "nodeType");
+const tagOf = getterOf(Element.prototype, "localName");
+const openShadowRootOf = getterOf(Element.prototype, "shadowRoot");
+const activeElementOf = getterOf(Document.prototype, "activeElement");
+const attrOf = unbound(Element.prototype.getAttribute);
+const attributeNamesOf = unbound(Element.prototype.getAttributeNames);
+const hasAnyAttribute = unbound(Element.prototype.hasAttributes);
+
+const TELLING_ATTRIBUTE = /^(aria-|on|role$|inert$|tabindex$|draggable$|contenteditable$)/;
 
 // The DOM Standard's "valid shadow host names", less custom elements.
 const SHADOW_HOST_TAGS = new Set(
@@ -48,40 +65,11 @@ const SHADOW_HOST_TAGS = new Set(
 
 /**
  * @param {Node} node
- * @returns {Node | null}
- */
-function firstChildOf(node) {
-  return DOM_GETTERS.firstChild.call(node);
-}
-
-/**
- * @param {Node} node
- * @returns {Node | null}
- */
-function nextSiblingOf(node) {
-  return DOM_GETTERS.nextSibling.call(node);
-}
-
-/**
- * @param {Node} node
- * @returns {Node | null}
- */
-function parentOf(node) {
-  return DOM_GETTERS.parentNode.call(node);
-}
-
-/**
- * @param {Node} node
  * @param {number} index
  * @returns {Node | null}
  */
 function childAt(node, index) {
-  return DOM_GETTERS.childNodes.call(node).item(index);
-}
-
-/** @param {Node} node */
-function nodeTypeOf(node) {
-  return DOM_GETTERS.nodeType.call(node);
+  return childNodesOf(node).item(index);
 }
 
 /**
@@ -101,17 +89,15 @@ function isTextNode(node) {
   return type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE;
 }
 
-/** @param {Element} element */
-function tagOf(element) {
-  return DOM_GETTERS.localName.call(element);
-}
-
 /**
+ * Whether no attribute gives it a role, a state or a handler. One question about that is cheaper than ten.
  * @param {Element} element
- * @param {string} name
  */
-function attrOf(element, name) {
-  return Element.prototype.getAttribute.call(element, name);
+function isPlain(element) {
+  for (const name of attributeNamesOf(element)) {
+    if (TELLING_ATTRIBUTE.test(name)) return false;
+  }
+  return true;
 }
 
 /** @type {typeof chrome.dom | undefined} Chrome looks it up anew at each mention. */
@@ -126,7 +112,7 @@ let extensionDom;
 function shadowRootOf(element, tag = tagOf(element)) {
   // The extension call is slow and throws on SVG, so only possible hosts get it.
   if (!SHADOW_HOST_TAGS.has(tag) && !tag.includes("-")) return null;
-  const open = DOM_GETTERS.shadowRoot.call(element);
+  const open = openShadowRootOf(element);
   if (open || !(element instanceof HTMLElement)) return open;
   extensionDom ??= chrome.dom;
   return extensionDom.openOrClosedShadowRoot(element) ?? null;
@@ -134,7 +120,7 @@ function shadowRootOf(element, tag = tagOf(element)) {
 
 /** The element that has the focus, however deep in shadow roots. */
 function focusedElement() {
-  let focused = DOM_GETTERS.activeElement.call(document);
+  let focused = activeElementOf(document);
   while (focused) {
     const inner = shadowRootOf(focused)?.activeElement;
     if (!inner) break;

@@ -113,19 +113,20 @@ class NameWalk {
    * @param {boolean} useContent
    */
   describe(element, role, route, useContent) {
-    const attributed = hasAnyAttribute(element);
+    const marked = !isPlain(element);
     // 2B, LabelledBy.
-    if (attributed && !route.referenced && this.#follow(referencedLabels(element), route, true)) return;
+    if (marked && !route.referenced && this.#follow(referencedLabels(element), route, true)) return;
     // 2C, Embedded Control.
     if (element !== this.#root && this.#embed(element, role, route)) return;
     // 2D, AriaLabel.
-    if (attributed && this.#writeApart(attrOf(element, "aria-label"))) return;
+    if (marked && this.#writeApart(attrOf(element, "aria-label"))) return;
     // 2E, Host Language Label.
     if (this.#hostLabel(element, role, route)) return;
     // 2F, Name From Content, and 2H, which allows it for all descendants and labels.
     if (useContent && this.#content(element, route, true)) return;
     // 2I, Tooltip. HTML-AAM puts placeholders and the browser's own button texts after it.
-    if (attributed && !this.#writeApart(attrOf(element, "title"))) this.#writeApart(lastResortName(element));
+    if (hasAnyAttribute(element) && !this.#writeApart(attrOf(element, "title")))
+      this.#writeApart(lastResortName(element));
   }
 
   /**
@@ -198,10 +199,14 @@ class NameWalk {
   #content(element, route, visible) {
     if (route.depth >= MAX_NAME_DEPTH || TAGS_WITHOUT_NAMING_CONTENT.has(tagOf(element))) return false;
     const before = this.#writes;
-    const onward = { ...route, depth: route.depth + 1 };
+    const onward = { referenced: route.referenced, withHidden: route.withHidden, depth: route.depth + 1 };
     if (visible) this.#generated(element, "::before");
-    for (const child of namingChildren(element, route.withHidden)) {
-      if (this.#spent) break;
+    const listed = listedChildren(element, route.withHidden);
+    for (
+      let child = listed ? listed.pop() : firstChildOf(shadowRootOf(element) ?? element);
+      child && !this.#spent;
+      child = listed ? listed.pop() : nextSiblingOf(child)
+    ) {
       this.#steps++;
       if (isElementNode(child)) this.#descend(child, onward);
       // 2G, Text Node.
@@ -270,23 +275,19 @@ function parseGeneratedContent(content) {
 }
 
 /**
- * 2F.iii, Determine Child Nodes: those of the shadow root, or those assigned to a slot.
+ * 2F.iii, Determine Child Nodes, where they are not siblings: in a slot, or in closed details.
  * @param {Element} element
  * @param {boolean} withHidden
- * @returns {Generator<Node>}
+ * @returns {Node[] | null} last first
  */
-function* namingChildren(element, withHidden) {
-  if (element instanceof HTMLDetailsElement && !element.open && !withHidden) {
+function listedChildren(element, withHidden) {
+  const tag = tagOf(element);
+  if (tag === "details" && element instanceof HTMLDetailsElement && !element.open && !withHidden) {
     const summary = childWithTag(element, "summary");
-    if (summary) yield summary;
-    return;
+    return summary ? [summary] : [];
   }
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  yield* assigned;
-  if (assigned.length > 0) return;
-  for (let child = firstChildOf(shadowRootOf(element) ?? element); child; child = nextSiblingOf(child)) {
-    yield child;
-  }
+  const assigned = tag === "slot" && element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length > 0 ? assigned.reverse() : null;
 }
 
 /** @param {Element} element */

@@ -93,7 +93,7 @@ class Outline {
     const said = this.#levels.at(-1)?.said ?? "";
     /** @type {Level} */
     const level = { item: null, gap: gapAround(tag, sight.display), said, cellStart: -1 };
-    const role = sight.seen ? roleOf(element) : "";
+    const role = !sight.seen ? "" : sight.plain ? implicitRoleOf(element, tag) : roleOf(element);
     const item = sight.seen ? this.#itemOf(element, tag, role, sight, said) : null;
     const labelled =
       tag === "label" && element instanceof HTMLLabelElement && sight.seen ? element.control : null;
@@ -136,7 +136,7 @@ class Outline {
     if (holdsDocument(element, tag))
       return { depth: 0, role: "iframe", name: nameOf(element, "iframe"), element };
     if (CONTROL_ROLES.has(role)) {
-      const draggable = attrOf(element, "draggable") === "true" ? "draggable" : "";
+      const draggable = !sight.plain && attrOf(element, "draggable") === "true" ? "draggable" : "";
       return controlItem(element, role, draggable);
     }
     const affordance = affordanceOf(element, tag, sight);
@@ -149,6 +149,7 @@ class Outline {
     }
     if (!CONTAINER_ROLES.has(role)) return null;
     if (role === "listitem" && firstChildOf(element) === element.lastChild) return null;
+    if (sight.plain && role !== "heading") return { depth: 0, role, name: "" };
     const labelled = (attrOf(element, "aria-label") ?? attrOf(element, "aria-labelledby")) !== null;
     const plainHeading =
       role === "heading" && !Element.prototype.querySelector.call(element, NATIVE_CONTROLS);

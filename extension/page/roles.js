@@ -93,13 +93,15 @@ function roleOf(element) {
     }
     if (isEditingHost(element) && !NATIVELY_FOCUSABLE_TAGS.has(tagOf(element))) return "textbox";
   }
-  const tag = tagOf(element);
-  return ROLE_BY_TAG.get(tag) ?? ROLE_BY_CONTEXT.get(tag)?.(element) ?? "";
+  return implicitRoleOf(element, tagOf(element));
 }
 
-/** @param {Element} element */
-function hasAnyAttribute(element) {
-  return Element.prototype.hasAttributes.call(element);
+/**
+ * @param {Element} element
+ * @param {string} tag
+ */
+function implicitRoleOf(element, tag) {
+  return ROLE_BY_TAG.get(tag) ?? ROLE_BY_CONTEXT.get(tag)?.(element) ?? "";
 }
 
 /**

@@ -19,8 +19,8 @@ function allRoots(limit = Infinity) {
   let searched = 0;
   for (const root of roots) {
     const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_ELEMENT);
-    while (walker.nextNode() && ++searched <= limit) {
-      const shadow = shadowRootOf(/** @type {Element} */ (walker.currentNode));
+    for (let node = walker.nextNode(); node && ++searched <= limit; node = walker.nextNode()) {
+      const shadow = shadowRootOf(/** @type {Element} */ (node));
       if (shadow) roots.push(shadow);
     }
   }

@@ -72,7 +72,7 @@ let inertDocument;
  * @param {string} test
  */
 function differsAsShown(element, test) {
-  const attributes = [...getterOf(Element.prototype, "attributes").call(element)];
+  const attributes = [...getterOf(Element.prototype, "attributes")(element)];
   const written = test.toLowerCase();
   const tested = attributes.filter(({ localName }) => written.includes(CSS.escape(localName).toLowerCase()));
   const shown = tested.map(({ name, value }) => shownAttribute(element, name, value));

@@ -28,6 +28,11 @@ function maskLinks(text) {
 }
 
 /** @param {string} text */
+function mayNeedMasking(text) {
+  return heldSecrets.size > 0 || text.includes("://");
+}
+
+/** @param {string} text */
 function maskText(text) {
   return maskLinks(maskCopies(text));
 }

@@ -10,6 +10,7 @@ const REPLACED_CONTROL_TAGS = new Set(["input", "select"]);
  * @property {CSSStyleDeclaration} style
  * @property {string} display
  * @property {boolean} seen
+ * @property {boolean} plain See isPlain.
  * @property {boolean} away It is out of sight, and so is what it holds unless that is positioned.
  * @property {boolean} traps Whether what puts it away also holds absolutely positioned content.
  * @property {boolean} pointer It has the cursor of something clickable.
@@ -26,13 +27,17 @@ const REPLACED_CONTROL_TAGS = new Set(["input", "select"]);
  */
 function sightOf(element, tag, outer) {
   const style = getComputedStyle(element);
-  const { display, cursor } = style;
-  if (display === "none" || display === "" || attrOf(element, "inert") !== null) return null;
+  const { display } = style;
+  if (display === "none" || display === "") return null;
+  const plain = isPlain(element);
+  if (!plain && attrOf(element, "inert") !== null) return null;
+  const { cursor } = style;
   /** @type {Sight} */
   const sight = {
     style,
     display,
     seen: false,
+    plain,
     away: outer?.away ?? false,
     traps: outer?.traps ?? false,
     pointer: cursor === "pointer" || cursor === "grab" || cursor === "move",

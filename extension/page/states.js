@@ -18,8 +18,8 @@ function statesOf(element, role) {
   const isControl = CONTROL_ROLES.has(role);
   if (!isControl && role !== "heading" && !hasAnyAttribute(element)) return undefined;
   const tag = tagOf(element);
-  if (tag === "a" && role === "link" && isPlain(element))
-    return isDisabled(element) ? ["disabled"] : undefined;
+  if (tag === "a" && isPlain(element) && role === "link")
+    return isInDisabledRegion(element) ? ["disabled"] : undefined;
   const isField = FORM_FIELD_TAGS.has(tag);
   /** @param {string} name */
   const aria = (name) => keywordOf(element, `aria-${name}`);
@@ -48,16 +48,6 @@ function statesOf(element, role) {
     isSecretField(element) && enteredText(element) !== "" && "filled",
   ].filter((state) => typeof state === "string");
   return states.length > 0 ? states : undefined;
-}
-
-/**
- * Most controls are links with no state of their own, and one question about them is cheaper than ten.
- * @param {Element} element
- */
-function isPlain(element) {
-  return !Element.prototype.getAttributeNames
-    .call(element)
-    .some((name) => name.startsWith("aria-") || name === "contenteditable");
 }
 
 /**
@@ -95,7 +85,11 @@ function headingLevel(element) {
 
 /** @param {Element} element */
 function isDisabled(element) {
-  if (Element.prototype.matches.call(element, ":disabled")) return true;
+  return Element.prototype.matches.call(element, ":disabled") || isInDisabledRegion(element);
+}
+
+/** @param {Element} element */
+function isInDisabledRegion(element) {
   const mayBe =
     Element.prototype.closest.call(element, "[aria-disabled]") ||
     Node.prototype.getRootNode.call(element) !== document;

@@ -11,6 +11,7 @@ import (
 	"net/http"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/quickjson"
 )
 
 const maxReplyBytes = 256 << 20
@@ -45,7 +46,7 @@ func (e endpoint) call(ctx context.Context, method, route, token string, body, r
 	if data, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes)); err != nil {
 		return lostReply{err}
 	}
-	return json.Unmarshal(data, reply)
+	return quickjson.Unmarshal(data, reply)
 }
 
 // open gives a response only if its status is 200.

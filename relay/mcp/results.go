@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/quickjson"
 	"github.com/relayd/relayd/relay/internal/toolcall"
 )
 
@@ -33,8 +34,10 @@ func (t *translation) adapt(ctx context.Context, request action.Request, reply *
 	case !reply.Success:
 	case request.Action == "download" && t.local:
 		err = t.saveDownload(ctx, request, reply)
+	case request.Action == "screenshot":
+		err = t.attachImage(reply)
 	default:
-		t.attach(request.Action, reply.Result)
+		t.attachFile(request.Action, reply.Result)
 	}
 	if err != nil {
 		failure := t.explain(err)
@@ -61,13 +64,21 @@ func (t *translation) adaptSteps(ctx context.Context, batch *action.Batch, reply
 	return err
 }
 
-func (t *translation) attach(name string, result json.RawMessage) {
-	var file action.DownloadResult
-	if json.Unmarshal(result, &file) != nil || len(file.Data) == 0 {
-		return
+// attachImage takes the bytes out of the reply, which is read again for its text.
+func (t *translation) attachImage(reply *action.Reply) (err error) {
+	var image action.ScreenshotResult
+	if err := quickjson.Unmarshal(reply.Result, &image); err != nil || len(image.Data) == 0 {
+		return err
 	}
-	if name == "screenshot" {
-		t.attachments = append(t.attachments, &sdk.ImageContent{MIMEType: file.MIMEType, Data: file.Data})
+	t.attachments = append(t.attachments, &sdk.ImageContent{MIMEType: image.MIMEType, Data: image.Data})
+	image.Data = nil
+	reply.Result, err = json.Marshal(image)
+	return err
+}
+
+func (t *translation) attachFile(name string, result json.RawMessage) {
+	var file action.DownloadResult
+	if quickjson.Unmarshal(result, &file) != nil || len(file.Data) == 0 {
 		return
 	}
 	t.attachments = append(t.attachments, &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{

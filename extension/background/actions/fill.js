@@ -183,9 +183,11 @@ export const fill = acting(async (act, payload) => {
   // Every field is found and checked before the first is changed.
   const fields = (await holdTogether(act, payload.fields)) ?? (await holdOneByOne(act, payload.fields));
   const submit = payload.submit && { ref: payload.submit };
-  if (submit)
-    await atTarget(call, tab, submit, (frame, where) => callFrame(call, tab, frame, "queryElement", where));
-  await callFrame(call, tab, fields[0].frame, "observe", { field: 0 });
+  await Promise.all([
+    submit &&
+      atTarget(call, tab, submit, (frame, where) => callFrame(call, tab, frame, "queryElement", where)),
+    callFrame(call, tab, fields[0].frame, "observe", { field: 0 }),
+  ]);
   await act.begin(fields[0]);
   await enterAll(act, fields);
   // What the page does as the last field is left must be known before the form goes.

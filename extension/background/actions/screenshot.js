@@ -3,7 +3,7 @@ import { command, glimpse, wake } from "../debugger.js";
 import { Failure } from "../failure.js";
 import { FrameTree, tryFrame } from "../frames.js";
 import { drawCovers, drawLabels, enlargePart, fitImage } from "../image.js";
-import { callFrame, enterPage, topFrame } from "../page.js";
+import { callFrame, enterPageInUse, topFrame } from "../page.js";
 import { withRefs } from "../refs.js";
 import { atTarget, inTopViewport, isGiven } from "../targets.js";
 import { findListeners } from "./see.js";
@@ -21,7 +21,7 @@ const MAX_SIDE = 2000;
  * @param {HeldTab} tab
  */
 export async function screenshot(call, tab) {
-  await enterPage(call, tab);
+  await enterPageInUse(call, tab);
   const { image, area, tiles } = await maskedPicture(call, tab, false);
   return { ...image, scale: Number((image.width / area.width).toPrecision(4)), tiles };
 }
@@ -37,27 +37,27 @@ export async function maskedPicture(call, tab, live) {
   await wake(call, tab);
   const element = isGiven(call.payload) ? await elementBox(call, tab) : null;
   const top = topFrame();
-  const { value: view } = await callFrame(call, tab, top, "measure");
+  const clipped = Boolean(fullPage || element);
+  const picture = crypto.randomUUID();
+  /** @param {boolean} after */
+  const scan = (after) => boxesToCover(call, tab, top, { picture, live, after, inPage: clipped });
+  const labels = annotate ? await refLabels(call, tab, top, !clipped) : [];
+  const [{ value: view }, scanned] = await Promise.all([callFrame(call, tab, top, "measure"), scan(false)]);
   const inPage = (/** @type {Box} */ box) => ({
     ...box,
     x: box.x + view.viewport.x,
     y: box.y + view.viewport.y,
   });
-  const labels = annotate ? await refLabels(call, tab, top, !fullPage && !element) : [];
   const tiles = fullPage ? Math.ceil(view.page.height / MAX_SIDE) : undefined;
   /** @type {Box} */
   const area = fullPage ? sliceOf(view.page, tile) : element ? inPage(element) : view.viewport;
   const scale = Math.min(1, MAX_SIDE / Math.max(area.width, area.height));
 
   const capture = { format, ...(format === "jpeg" && { quality: 80 }), optimizeForSpeed: format === "jpeg" };
-  const clipped = area !== view.viewport;
-  const picture = crypto.randomUUID();
-  /** @param {boolean} after */
-  const coversInArea = async (after) =>
-    (await boxesToCover(call, tab, top, { picture, live, after, inPage: clipped }))
-      .map((box) => (clipped ? box : inPage(box)))
-      .filter((box) => overlaps(area, box));
-  const before = await coversInArea(false);
+  /** @param {Box[]} boxes */
+  const inArea = (boxes) =>
+    boxes.map((box) => (clipped ? box : inPage(box))).filter((box) => overlaps(area, box));
+  const before = inArea(scanned);
   // What must be painted on anyway is cut from a picture of the viewport, which Chrome then need not resize.
   const cutOut = clipped && before.length > 0 && contains(view.viewport, area);
   if (clipped && !cutOut) {
@@ -79,7 +79,7 @@ export async function maskedPicture(call, tab, live) {
     : command(call, tab, "Page.captureScreenshot", capture));
   call.awaiting = "the page to be measured again";
   // The page may have moved on while it was drawn.
-  const covers = [...before, ...(await coversInArea(true))];
+  const covers = [...before, ...inArea(await scan(true))];
   const size = { width: area.width * scale, height: area.height * scale };
   const marks = labels.map(({ ref, box }) => ({ ref, box: inPage(box) }));
   /** @type {import("../image.js").Overlay} */

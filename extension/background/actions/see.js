@@ -1,8 +1,9 @@
 import { wake } from "../debugger.js";
+import { describeTab } from "../describe.js";
 import { Failure, ignoreChromeError } from "../failure.js";
 import { FrameTree, framePatience, tryFrame } from "../frames.js";
-import { LISTENER_SIGNAL, searchListeners } from "../listeners.js";
-import { callFrame, callPage, enterPage, topFrame } from "../page.js";
+import { LISTENER_SIGNAL, listenerSearches } from "../listeners.js";
+import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page.js";
 import { withRefs } from "../refs.js";
 import { atTarget, inTopViewport, isGiven } from "../targets.js";
 import { keepWalk, keptWalks, Walk, walkAt } from "../walks.js";
@@ -27,6 +28,7 @@ const QUIET_WALK = "wquiet";
  */
 export async function findListeners(call, tab, top, tree, quick = false) {
   const input = { signal: LISTENER_SIGNAL };
+  const searches = listenerSearches(tab);
   const { value } = await callFrame(call, tab, top, "survey", input);
   if (quick && value.huge) return;
   const surveyFrames = async () => {
@@ -36,8 +38,8 @@ export async function findListeners(call, tab, top, tree, quick = false) {
   /** @type {Promise<void> | undefined} Frames get scripts for this only if there is something to point out. */
   let surveying;
   const pointing = Promise.allSettled(
-    searchListeners(tab, top.page ?? "").map(async (search) => {
-      const pointOut = await search;
+    searches.map(async (search) => {
+      const pointOut = await search(top.page ?? "");
       if (!pointOut) return;
       surveying ??= surveyFrames();
       await surveying;
@@ -94,7 +96,7 @@ function planDiff(tab, walk) {
  */
 async function read(call, tab, options) {
   const { cursor, diff, max_bytes: maxBytes } = call.payload;
-  const { url = "", title = "" } = await enterPage(call, tab);
+  const url = await enterPageInUse(call, tab);
   if (url === "about:blank") {
     // Chrome runs no extension script in an empty tab, unless a page opened it.
     const blank = await callPage(call, tab, "status").then(
@@ -103,6 +105,9 @@ async function read(call, tab, options) {
     );
     if (blank) return { url, title: "", walk: "w", start: 0, nodes: [], done: true };
   }
+  const describing = describeTab(call, tab);
+  // It throws once the session has ended, and so will the reading.
+  describing.catch(() => {});
   await wake(call, tab).catch(ignoreChromeError);
   const goOn = async () => {
     const { walk, start } = walkAt(tab, cursor, options.kind);
@@ -114,7 +119,7 @@ async function read(call, tab, options) {
   const { walk, start, nodes } = await (cursor
     ? goOn()
     : startWalk(call, tab, options, (fresh) => (diff ? planDiff(tab, fresh) : maxBytes)));
-  const page = { url, title, walk: walk.id };
+  const page = { url, title: (await describing).title, walk: walk.id };
   if (!walk.baseline)
     return { ...page, start, nodes, done: walk.done && start + nodes.length >= walk.nodes.length };
   return {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/quickjson"
 	"github.com/relayd/relayd/relay/internal/viewer"
 	"github.com/relayd/relayd/snapshot"
 )
@@ -99,7 +100,7 @@ type inbound struct {
 }
 
 func decodeInbound(data []byte) (message inbound, err error) {
-	if err := json.Unmarshal(data, &message); err != nil {
+	if err := quickjson.Unmarshal(data, &message); err != nil {
 		return message, fmt.Errorf("malformed message: %w", err)
 	}
 	if (message.Type == "outcome" && message.Outcome == nil) || (message.Type == "notice" && message.Notice == nil) {
