@@ -38,7 +38,9 @@ export class Activity {
     const sessions = networkOn.has(tab) ? [] : debuggerSessions(tab);
     if (sessions.length > 0) networkOn.add(tab);
     // Only the tab's own answer is awaited: a frame that hangs must not hold the action up.
-    await sessions.map((session) => enableNetwork(tab, session).catch(() => {}))[0];
+    await sessions.map((session) =>
+      enableNetwork(tab, session).catch(() => session || networkOn.delete(tab)),
+    )[0];
   }
 
   start() {

@@ -35,6 +35,8 @@ const attachments = new WeakMap();
 const usage = new WeakMap();
 /** @type {Map<string, ((tab: HeldTab, params: any, session: string | undefined) => void)[]>} */
 const listeners = new Map();
+/** @type {WeakMap<HeldTab, Set<{sessionId: string | undefined, reject: (error: Error) => void}>>} */
+const inFlight = new WeakMap();
 /** @type {WeakSet<HeldTab>} */
 const finelyFramed = new WeakSet();
 /** @type {WeakMap<HeldTab, {commands: number, overtaken: boolean, glimpse?: Promise<unknown>}>} */
@@ -69,7 +71,13 @@ function emit(tab, method, params, session) {
  * @returns {Promise<any>}
  */
 export function send(tab, method, params, sessionId) {
-  const start = () => chrome.debugger.sendCommand({ tabId: tab.chromeId, sessionId }, method, params);
+  const start = () => {
+    const { promise, resolve, reject } = Promise.withResolvers();
+    const [commands, sent] = [inFlight.get(tab) ?? new Set(), { sessionId, reject }];
+    inFlight.set(tab, commands.add(sent));
+    chrome.debugger.sendCommand({ tabId: tab.chromeId, sessionId }, method, params).then(resolve, reject);
+    return promise.finally(() => commands.delete(sent));
+  };
   return VIEW_COMMAND.test(method) ? changeView(tab, start) : start();
 }
 
@@ -286,19 +294,19 @@ export function keepAttached(tab) {
     const unwatch = tab.watch(() => {
       if (!tab.gone) return;
       unwatch();
+      clearTimeout(use.timer);
       detach(tab);
     });
   }
   clearTimeout(use.timer);
   use.users++;
   const detachIfIdle = () => {
-    if (tab.gone) return;
     // A later attachment could not answer this dialog.
     if (tab.dialog) use.timer = setTimeout(detachIfIdle, IDLE_MS);
     else detach(tab);
   };
   return () => {
-    if (--use.users === 0) use.timer = setTimeout(detachIfIdle, IDLE_MS);
+    if (--use.users === 0 && !tab.gone) use.timer = setTimeout(detachIfIdle, IDLE_MS);
   };
 }
 
@@ -314,6 +322,13 @@ onDebugger("Target.attachedToTarget", (tab, { sessionId }) => {
 onDebugger("Target.detachedFromTarget", (tab, { sessionId }) =>
   attachments.get(tab)?.frameSessions.delete(sessionId),
 );
+
+// Chrome leaves the commands in flight unanswered.
+onDebugger("Inspector.targetCrashed", (tab, _params, session) => {
+  for (const { sessionId, reject } of inFlight.get(tab) ?? []) {
+    if (session === undefined || session === sessionId) reject(new Error("the page crashed."));
+  }
+});
 
 chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
   const tab = watchedTab(tabId);

@@ -106,6 +106,21 @@ func TestAReceiptFollowsWhatTheClickBegan(t *testing.T) {
 	wantEqual(t, left.get("events"), nil)
 }
 
+// Chrome holds these tasks back until the frame after the input, so a receipt that came sooner would miss them.
+func TestAReceiptFollowsWhatThePagePutsOff(t *testing.T) {
+	s, a := newSite(t), headlessRig(t).agent(t)
+	s.HandleFunc("/answer", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("saved")) })
+	for _, putOff := range []string{
+		"setTimeout(save)",
+		"scheduler.yield().then(save)",
+		"const {port1, port2} = new MessageChannel(); port1.onmessage = save; port2.postMessage(0)",
+	} {
+		a.open(s.page(say + `<button onclick="say('saving'); ` + putOff + `">Save</button>
+			<script>const save = () => fetch('/answer').then(r => r.text()).then(say)</script>`))
+		wantIn(t, putOff+a.do("click", obj{"selector": "button"}).text("result.changes"), "saving;saved;")
+	}
+}
+
 func TestAReceiptOnALargePageHoldsOnlyWhatChanged(t *testing.T) {
 	a := headlessRig(t).agent(t)
 	a.open(newSite(t).page(say + "<table>" + strings.Repeat("<tr><td>Row<td><a href='#'>Open</a>", 5000) +

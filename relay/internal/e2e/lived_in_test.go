@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -99,6 +100,21 @@ func TestACrashedTabSaysSoAndCanBeNavigated(t *testing.T) {
 		wantIn(t, strings.ToLower(failed.text("hint")), "navigate")
 	}
 	a.do("navigate", obj{"url": url})
+	a.pressesCounter("Pressed 1")
+}
+
+func TestACrashEndsTheActionUnderWay(t *testing.T) {
+	r, s := headlessRig(t), newSite(t)
+	// The page crashes while it handles the click, so Chrome never acknowledges the input.
+	url := s.page(`<button onclick="const r = new XMLHttpRequest(); r.open('GET', '/crash', false); r.send()">Go</button>`)
+	a := r.agent(t)
+	a.open(url)
+	tab := r.find(t, url)
+	s.HandleFunc("/crash", func(_ http.ResponseWriter, request *http.Request) {
+		_ = r.Call(request.Context(), tab.session, "Page.crash", nil, nil)
+	})
+	wantIn(t, a.fails(action.CodeOutcomeUnknown, "click", obj{"selector": "button"}).text("error"), "crashed")
+	a.do("navigate", obj{"url": s.page(pressCounterPage)})
 	a.pressesCounter("Pressed 1")
 }
 

@@ -162,7 +162,7 @@ func (s *soakSession) learn(tab *soakTab, c *soakCall) {
 	switch {
 	case c.succeeded():
 		s.lastServed.Store(c.number)
-	// The hint for a page that hangs is to close it. A reload of the extension can leave a tab unable to load.
+	// The hint for a page that hangs is to close it. Chrome can lose a page's report as the extension reloads.
 	case c.outcome() == string(action.CodeNoTab), c.outcome() == string(action.CodeTimeout) && c.action == "navigate":
 		*tab, s.untidy = soakTab{}, true
 	default:
