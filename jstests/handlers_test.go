@@ -47,7 +47,7 @@ func TestHandlersMatchTheCatalogue(t *testing.T) {
 
 func TestEveryPageScriptIsInjected(t *testing.T) {
 	want, err := fs.Glob(os.DirFS("../extension"), "page/*")
-	if got := sortedFromWorker(t, "background/page-scripts.js", "PAGE_SCRIPTS"); err != nil || !slices.Equal(got, want) {
+	if got := sortedFromWorker(t, "background/reading/page-scripts.js", "PAGE_SCRIPTS"); err != nil || !slices.Equal(got, want) {
 		t.Errorf("PAGE_SCRIPTS has %v, and the folder has %v (%v)", got, want, err)
 	}
 }

@@ -1,16 +1,16 @@
 // One action in flight, and the waits that end with it.
 
 import { Failure } from "./failure.js";
-import { sessionByKey } from "./grants.js";
+import { sessionByKey } from "./link/grants.js";
 
 /**
- * @typedef {import("./held-tab.js").HeldTab} HeldTab
+ * @typedef {import("./tabs/held-tab.js").HeldTab} HeldTab
  * @typedef {{session: string, action: string, payload: any, tab_id?: string, timeout_ms: number, quiet?: boolean}} CallMessage
  */
 
 export const LOOK_FIRST = "Look at the page before you try again.";
 
-/** @param {import("./held-tab.js").Dialog} dialog */
+/** @param {import("./tabs/held-tab.js").Dialog} dialog */
 export function dialogFailure(dialog) {
   return new Failure(
     "dialog_open",

@@ -1,21 +1,21 @@
 // Takes a call from the link to its handler, in its tab's turn.
 
 import { Call, LOOK_FIRST } from "./call.js";
-import { holdOn, isStopped, mayReadActive, noteAction } from "./control.js";
-import { debuggerSessions, detach, keepAttached } from "./debugger.js";
-import { describeEvent } from "./describe.js";
-import { takeEvents } from "./events.js";
 import { Failure, messageOf } from "./failure.js";
-import { activeTabFor } from "./glance.js";
-import { joinGroup } from "./groups.js";
 import { HANDLERS } from "./handlers.js";
-import { maskOutcome } from "./masking.js";
-import { NoPage, PageGone } from "./page.js";
-import { isManaged } from "./pairing.js";
-import { drive } from "./steering.js";
-import { claimWaitingTab, endGlance, heldTabs, tabFor } from "./tabs.js";
-import { waitForPerson } from "./take-over.js";
-import { wireReady } from "./wire.js";
+import { maskOutcome } from "./limits/masking.js";
+import { drive } from "./limits/steering.js";
+import { wireReady } from "./limits/wire.js";
+import { isManaged } from "./link/pairing.js";
+import { holdOn, isStopped, mayReadActive, noteAction } from "./person/control.js";
+import { activeTabFor } from "./person/glance.js";
+import { joinGroup } from "./person/groups.js";
+import { waitForPerson } from "./person/take-over.js";
+import { NoPage, PageGone } from "./reading/page.js";
+import { debuggerSessions, detach, keepAttached } from "./tabs/debugger.js";
+import { describeEvent } from "./tabs/describe.js";
+import { takeEvents } from "./tabs/events.js";
+import { claimWaitingTab, endGlance, heldTabs, tabFor } from "./tabs/tabs.js";
 
 /** @type {Map<number, Call>} */
 const running = new Map();

@@ -22,15 +22,15 @@ import { loadState, saveState } from "./actions/state.js";
 import { storage } from "./actions/storage.js";
 import { closeTab, listTabs, selectTab } from "./actions/tabs.js";
 import { wait, waitForTime } from "./actions/wait.js";
-import { stopWithoutStream } from "./streams.js";
-import { askPerson } from "./take-over.js";
+import { stopWithoutStream } from "./link/streams.js";
+import { askPerson } from "./person/take-over.js";
 
 /**
  * @typedef {import("./call.js").Call} Call
  *
  * @typedef {object} Handler
  * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried first; null means that it needs the tab.
- * @property {(call: Call, tab: import("./held-tab.js").HeldTab) => Promise<object>} [inTab]
+ * @property {(call: Call, tab: import("./tabs/held-tab.js").HeldTab) => Promise<object>} [inTab]
  * @property {boolean} [reads] It gives the page no input, and loads nothing.
  */
 

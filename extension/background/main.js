@@ -1,29 +1,29 @@
 // The service worker. Chrome stops it at will, so each module restores its own state here.
 
-import "./dialogs.js";
-import "./popups.js";
-import { listenToPerson, showNotifications } from "./attention.js";
-import { showBadge } from "./badge.js";
+import "./tabs/dialogs.js";
+import "./tabs/popups.js";
 import { onChange, onPolicyChange } from "./changes.js";
-import { restoreConsent } from "./consent.js";
-import { restoreControl, sendRevocations } from "./control.js";
 import { cancelCall, cancelCalls, enforceHolds, runCall } from "./dispatch.js";
-import { restoreHeaders } from "./extra-headers.js";
-import { applyGrants, restoreGrants } from "./grants.js";
-import { sendNotice, startLink } from "./link.js";
-import { operate } from "./live-input.js";
-import { setWatched, startLiveView } from "./live-view.js";
-import { restoreNotices, sendUnsentNotices } from "./notices.js";
-import { restorePairing } from "./pairing.js";
-import { personListText, restorePersonList, storePopupToken } from "./person-settings.js";
-import { servePopup } from "./popup-requests.js";
-import { restoreRefCounters } from "./refs.js";
-import { watchForPerson } from "./steering.js";
-import { restoreStrays } from "./strays.js";
-import { endStreams } from "./streams.js";
-import { heldTabs, release, releaseOrphanedTabs, restoreTabs } from "./tabs.js";
-import { endOrphanedTakeOvers } from "./take-over.js";
-import { startWire } from "./wire.js";
+import { restoreHeaders } from "./limits/extra-headers.js";
+import { watchForPerson } from "./limits/steering.js";
+import { restoreStrays } from "./limits/strays.js";
+import { startWire } from "./limits/wire.js";
+import { applyGrants, restoreGrants } from "./link/grants.js";
+import { sendNotice, startLink } from "./link/link.js";
+import { restoreNotices, sendUnsentNotices } from "./link/notices.js";
+import { restorePairing } from "./link/pairing.js";
+import { endStreams } from "./link/streams.js";
+import { operate } from "./live/input.js";
+import { setWatched, startLiveView } from "./live/view.js";
+import { listenToPerson, showNotifications } from "./person/attention.js";
+import { showBadge } from "./person/badge.js";
+import { restoreConsent } from "./person/consent.js";
+import { restoreControl, sendRevocations } from "./person/control.js";
+import { servePopup } from "./person/popup-requests.js";
+import { personListText, restorePersonList, storePopupToken } from "./person/settings.js";
+import { endOrphanedTakeOvers } from "./person/take-over.js";
+import { restoreRefCounters } from "./reading/refs.js";
+import { heldTabs, release, releaseOrphanedTabs, restoreTabs } from "./tabs/tabs.js";
 
 // A listener is what makes Chrome start the worker for these events.
 chrome.runtime.onStartup.addListener(() => {});
@@ -32,7 +32,7 @@ chrome.alarms.onAlarm.addListener(() => {});
 
 const reportPersonList = () => sendNotice({ kind: "allowlist", allowlist: personListText() });
 
-/** @param {import("./grants.js").Grants} grants */
+/** @param {import("./link/grants.js").Grants} grants */
 function adoptGrants(grants) {
   applyGrants(grants);
   releaseOrphanedTabs();

@@ -1,12 +1,12 @@
 import { onPolicyChange } from "../changes.js";
-import { holdOn } from "../control.js";
-import { keepAttached, wake } from "../debugger.js";
 import { Failure } from "../failure.js";
-import { framePatience } from "../frames.js";
-import { callPage, enterPage } from "../page.js";
-import { askReadableFrame, mayRead, readableFrameIds } from "../readable.js";
-import { Stream, streamOf } from "../streams.js";
-import { heldTab } from "../tabs.js";
+import { askReadableFrame, mayRead, readableFrameIds } from "../limits/readable.js";
+import { Stream, streamOf } from "../link/streams.js";
+import { holdOn } from "../person/control.js";
+import { framePatience } from "../reading/frames.js";
+import { callPage, enterPage } from "../reading/page.js";
+import { keepAttached, wake } from "../tabs/debugger.js";
+import { heldTab } from "../tabs/tabs.js";
 
 // One frame is heard at a time. Another gets its turn after this much silence.
 const HANDOVER_MS = 1000;
@@ -18,7 +18,7 @@ const OBSTACLES = {
 };
 
 /**
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  * @typedef {object} Listening
  * @property {Stream} stream
  * @property {Set<number>} frames Those that were asked to record.

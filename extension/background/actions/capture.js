@@ -1,8 +1,8 @@
-import { callPage, enterPage } from "../page.js";
+import { callPage, enterPage } from "../reading/page.js";
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  */
 
 /**

@@ -1,14 +1,14 @@
-import { attach, send } from "../debugger.js";
-import { observingFrames, offeredText } from "../dialogs.js";
-import { withdrawEvents } from "../events.js";
 import { Failure } from "../failure.js";
-import { Hands } from "../hands.js";
-import { permit } from "../policy.js";
-import { Act } from "../receipts.js";
+import { Hands } from "../input/hands.js";
+import { Act } from "../input/receipts.js";
+import { permit } from "../limits/policy.js";
+import { attach, send } from "../tabs/debugger.js";
+import { observingFrames, offeredText } from "../tabs/dialogs.js";
+import { withdrawEvents } from "../tabs/events.js";
 
 /**
  * @param {import("../call.js").Call} call
- * @param {import("../held-tab.js").HeldTab} tab
+ * @param {import("../tabs/held-tab.js").HeldTab} tab
  */
 export async function dialog(call, tab) {
   const { accept = false, text } = call.payload;

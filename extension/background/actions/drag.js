@@ -1,17 +1,17 @@
-import { command, onDebugger, tell } from "../debugger.js";
 import { Failure } from "../failure.js";
-import { tryFrame } from "../frames.js";
-import { acting } from "../receipts.js";
-import { aim } from "../targets.js";
+import { acting } from "../input/receipts.js";
+import { aim } from "../input/targets.js";
+import { tryFrame } from "../reading/frames.js";
+import { command, onDebugger, tell } from "../tabs/debugger.js";
 import { mouseEvent } from "./pointer.js";
 
 // Libraries start a drag only after some pixels of travel, and look for the target on a later move.
 const START_TRAVEL = [3, 8, 14];
 const PATH_STEPS = 5;
 
-/** @typedef {import("../receipts.js").Act} Act */
+/** @typedef {import("../input/receipts.js").Act} Act */
 
-/** @type {WeakMap<import("../held-tab.js").HeldTab, object>} what an HTML5 drag carries */
+/** @type {WeakMap<import("../tabs/held-tab.js").HeldTab, object>} what an HTML5 drag carries */
 const carried = new WeakMap();
 
 onDebugger("Input.dragIntercepted", (tab, { data }) => carried.set(tab, data));
@@ -61,9 +61,9 @@ export const drag = acting(async (act, { from, to }) => {
 
 /**
  * @param {Act} act
- * @param {import("../targets.js").Aimed} source
+ * @param {import("../input/targets.js").Aimed} source
  * @param {Point} roughly where the destination was before the source was scrolled into view
- * @param {import("../targets.js").Target} to
+ * @param {import("../input/targets.js").Target} to
  */
 async function carry(act, source, roughly, to) {
   const { call, tab, hands } = act;

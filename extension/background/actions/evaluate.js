@@ -1,12 +1,12 @@
 import { dialogFailure } from "../call.js";
-import { send, tell, wake } from "../debugger.js";
 import { Failure, messageOf } from "../failure.js";
-import { callFrame, enterPage, PageGone } from "../page.js";
-import { permitScope, siteOf } from "../policy.js";
-import { prepareToStop, stopIfBusy } from "../runaway.js";
-import { boundedResult } from "../script-result.js";
-import { atTarget, isGiven, patiently } from "../targets.js";
-import { callIn, findWorlds, isAlive } from "../worlds.js";
+import { atTarget, isGiven, patiently } from "../input/targets.js";
+import { permitScope, siteOf } from "../limits/policy.js";
+import { callFrame, enterPage, PageGone } from "../reading/page.js";
+import { boundedResult } from "../script/result.js";
+import { prepareToStop, stopIfBusy } from "../script/runaway.js";
+import { callIn, findWorlds, isAlive } from "../script/worlds.js";
+import { send, tell, wake } from "../tabs/debugger.js";
 
 const SOURCE_NAME = "relayd-script";
 const PLACE_IN_STACK = new RegExp(`${SOURCE_NAME}:(\\d+):(\\d+)`);
@@ -17,9 +17,9 @@ const objectGroup = SOURCE_NAME;
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
- * @typedef {import("../page.js").Frame} Frame
- * @typedef {import("../worlds.js").World} World
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../reading/page.js").Frame} Frame
+ * @typedef {import("../script/worlds.js").World} World
  */
 
 /**

@@ -1,15 +1,15 @@
-import { send } from "../debugger.js";
-import { downloadOf } from "../downloads.js";
 import { Failure } from "../failure.js";
-import { callFrame } from "../page.js";
-import { acting } from "../receipts.js";
-import { withRefs } from "../refs.js";
-import { atTarget, patiently } from "../targets.js";
+import { acting } from "../input/receipts.js";
+import { atTarget, patiently } from "../input/targets.js";
+import { callFrame } from "../reading/page.js";
+import { withRefs } from "../reading/refs.js";
+import { send } from "../tabs/debugger.js";
+import { downloadOf } from "../tabs/downloads.js";
 import { clickTarget } from "./pointer.js";
 
 const POLL_MS = 50;
 
-/** @typedef {import("../receipts.js").Act} Act */
+/** @typedef {import("../input/receipts.js").Act} Act */
 
 /**
  * Runs in the page's own world, since the input that opened the chooser may not be in any document.

@@ -1,22 +1,22 @@
 import { dialogFailure } from "../call.js";
 import { Failure } from "../failure.js";
-import { callFrame } from "../page.js";
-import { acting } from "../receipts.js";
-import { referentOf } from "../refs.js";
-import { atTarget, patiently, prepareIn } from "../targets.js";
+import { acting } from "../input/receipts.js";
+import { atTarget, patiently, prepareIn } from "../input/targets.js";
+import { callFrame } from "../reading/page.js";
+import { referentOf } from "../reading/refs.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "./keyboard.js";
 import { clickTarget, pressAndRelease } from "./pointer.js";
 
 /**
- * @typedef {import("../receipts.js").Act} Act
- * @typedef {import("../targets.js").Target & {value?: string, values?: string[]}} Asked
- * @typedef {{index: number, values: string[], frame: import("../page.js").Frame, kind: FieldKind}} Field
+ * @typedef {import("../input/receipts.js").Act} Act
+ * @typedef {import("../input/targets.js").Target & {value?: string, values?: string[]}} Asked
+ * @typedef {{index: number, values: string[], frame: import("../reading/page.js").Frame, kind: FieldKind}} Field
  */
 
 /** @param {Asked} asked */
 const valuesOf = ({ value, values }) => values ?? (value === undefined ? [] : [value]);
 
-/** @param {{frame: import("../page.js").Frame}[]} places */
+/** @param {{frame: import("../reading/page.js").Frame}[]} places */
 const inOneDocument = (places) => places.every(({ frame }) => frame.page === places[0].frame.page);
 
 /**

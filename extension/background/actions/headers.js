@@ -1,8 +1,8 @@
 import { normalizeTypedUrl, parseWebUrl } from "../../lib/url.js";
-import { headersOf, replaceHeaders } from "../extra-headers.js";
 import { Failure } from "../failure.js";
-import { permitScope } from "../policy.js";
-import { wireReady } from "../wire.js";
+import { headersOf, replaceHeaders } from "../limits/extra-headers.js";
+import { permitScope } from "../limits/policy.js";
+import { wireReady } from "../limits/wire.js";
 
 const MAX_DOMAINS = 32;
 const MAX_HEADERS = 32;

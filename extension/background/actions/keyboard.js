@@ -1,16 +1,16 @@
 import { characterEvents, chordEvents, parseChord } from "../../lib/keys.js";
 import { dialogFailure } from "../call.js";
 import { Failure, messageOf } from "../failure.js";
-import { tryFrame } from "../frames.js";
-import { IS_MAC } from "../hands.js";
-import { callFrame } from "../page.js";
-import { acting } from "../receipts.js";
-import { withRefs } from "../refs.js";
-import { aim } from "../targets.js";
+import { IS_MAC } from "../input/hands.js";
+import { acting } from "../input/receipts.js";
+import { aim } from "../input/targets.js";
+import { tryFrame } from "../reading/frames.js";
+import { callFrame } from "../reading/page.js";
+import { withRefs } from "../reading/refs.js";
 
 const CHARACTERS_PER_BURST = 16;
 
-/** @typedef {import("../receipts.js").Act} Act */
+/** @typedef {import("../input/receipts.js").Act} Act */
 
 /** @param {string} chord */
 export function strokeEvents(chord) {
@@ -34,7 +34,7 @@ export const press = acting(async (act, { key, phase }) => {
 
 /**
  * @param {Act} act
- * @param {import("../hands.js").InputEvent[]} events
+ * @param {import("../input/hands.js").InputEvent[]} events
  * @param {number} [held] the modifiers that are down afterwards
  */
 async function stroke(act, events, held = act.tab.held.modifiers) {
@@ -49,8 +49,8 @@ async function stroke(act, events, held = act.tab.held.modifiers) {
 
 /**
  * Joins two receipts, so that what the text changed never passes for an effect of the submit.
- * @param {import("../receipts.js").Receipt} entered
- * @param {import("../receipts.js").Receipt} submitted
+ * @param {import("../input/receipts.js").Receipt} entered
+ * @param {import("../input/receipts.js").Receipt} submitted
  * @param {string} how
  */
 export function withSubmit(entered, submitted, how) {
@@ -62,7 +62,7 @@ export function withSubmit(entered, submitted, how) {
 
 /**
  * @param {Act} act
- * @param {import("../page.js").Frame} frame
+ * @param {import("../reading/page.js").Frame} frame
  * @param {{node: WireNode, value: string, masked: boolean}} read
  */
 export async function fieldReport({ call, tab }, frame, { node, value, masked }) {
@@ -85,7 +85,7 @@ export function rejection({ ref, value, masked }, result) {
 
 /**
  * @param {Act} act
- * @param {import("../targets.js").Aimed & {box?: boolean}} aimed
+ * @param {import("../input/targets.js").Aimed & {box?: boolean}} aimed
  * @param {string[]} characters
  */
 async function typeCharacters(act, aimed, characters) {

@@ -1,20 +1,20 @@
-import "../log-console.js";
-import "../log-network.js";
-import { attach } from "../debugger.js";
+import "../logs/console.js";
+import "../logs/network.js";
 import { Failure, ignoreChromeError } from "../failure.js";
-import { framePatience } from "../frames.js";
-import { jsonBytes } from "../log-buffer.js";
-import { maskUrl } from "../masking.js";
-import { permit } from "../policy.js";
-import { mayRead } from "../readable.js";
-import { logOf } from "../tab-log.js";
+import { maskUrl } from "../limits/masking.js";
+import { permit } from "../limits/policy.js";
+import { mayRead } from "../limits/readable.js";
+import { jsonBytes } from "../logs/buffer.js";
+import { logOf } from "../logs/tab-log.js";
+import { framePatience } from "../reading/frames.js";
+import { attach } from "../tabs/debugger.js";
 
 const MAX_SHOWN_LENGTH = 4000;
 const MAX_PENDING = 20;
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  */
 
 /**
@@ -74,7 +74,7 @@ export async function readNetwork(call, tab) {
   /** @param {Record<string, string>} headers */
   const shownHeaders = (headers) =>
     Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, cut(mask(value))]));
-  /** @param {import("../log-network.js").LoggedRequest} request */
+  /** @param {import("../logs/network.js").LoggedRequest} request */
   const show = ({ at, method, url, type, status, error, ...request }) => {
     if (!mayRead(tab, request.page)) return null;
     const asked = { at_unix_ms: at, method, type, error };

@@ -1,16 +1,16 @@
-import { attach, keepAttached, send } from "../debugger.js";
-import { describeTab } from "../describe.js";
-import { eventMark, eventsSince, withdrawEvents } from "../events.js";
 import { Failure, ignoreChromeError } from "../failure.js";
-import { joinGroup } from "../groups.js";
-import { awaitLoad } from "../loading.js";
-import { askPage, topFrame } from "../page.js";
-import { injectOnArrival } from "../page-scripts.js";
-import { permit, readRefusal } from "../policy.js";
-import { drive } from "../steering.js";
-import { noteHost } from "../strays.js";
-import { everHadTab, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../tabs.js";
-import { wireReady } from "../wire.js";
+import { permit, readRefusal } from "../limits/policy.js";
+import { drive } from "../limits/steering.js";
+import { noteHost } from "../limits/strays.js";
+import { wireReady } from "../limits/wire.js";
+import { joinGroup } from "../person/groups.js";
+import { askPage, topFrame } from "../reading/page.js";
+import { injectOnArrival } from "../reading/page-scripts.js";
+import { attach, keepAttached, send } from "../tabs/debugger.js";
+import { describeTab } from "../tabs/describe.js";
+import { eventMark, eventsSince, withdrawEvents } from "../tabs/events.js";
+import { awaitLoad } from "../tabs/loading.js";
+import { everHadTab, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../tabs/tabs.js";
 import { showTab } from "./tabs.js";
 
 // Chrome names a download a moment after it has given up the navigation.
@@ -18,7 +18,7 @@ const DOWNLOAD_NOTICE_MS = 500;
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  */
 
 /** @param {Call} call */

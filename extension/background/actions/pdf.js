@@ -1,13 +1,13 @@
-import { command, wake } from "../debugger.js";
 import { Failure } from "../failure.js";
-import { FrameTree, tryFrame } from "../frames.js";
-import { askPage, callFrame, enterPage, topFrame } from "../page.js";
+import { FrameTree, tryFrame } from "../reading/frames.js";
+import { askPage, callFrame, enterPage, topFrame } from "../reading/page.js";
+import { command, wake } from "../tabs/debugger.js";
 
-/** @typedef {import("../page.js").Frame} Frame */
+/** @typedef {import("../reading/page.js").Frame} Frame */
 
 /**
  * @param {import("../call.js").Call} call
- * @param {import("../held-tab.js").HeldTab} tab
+ * @param {import("../tabs/held-tab.js").HeldTab} tab
  */
 export async function pdf(call, tab) {
   await enterPage(call, tab);

@@ -1,22 +1,22 @@
 import { MODIFIER_BITS } from "../../lib/keys.js";
 import { Failure } from "../failure.js";
-import { callFrame, topFrame } from "../page.js";
-import { acting } from "../receipts.js";
-import { withRefs } from "../refs.js";
-import { aim, atTarget, isGiven, patiently } from "../targets.js";
+import { acting } from "../input/receipts.js";
+import { aim, atTarget, isGiven, patiently } from "../input/targets.js";
+import { callFrame, topFrame } from "../reading/page.js";
+import { withRefs } from "../reading/refs.js";
 
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const MAX_CLICK_ATTEMPTS = 3;
 
 /**
- * @typedef {import("../receipts.js").Act} Act
- * @typedef {import("../targets.js").Aimed} Aimed
- * @typedef {import("../targets.js").Target} Target
+ * @typedef {import("../input/receipts.js").Act} Act
+ * @typedef {import("../input/targets.js").Aimed} Aimed
+ * @typedef {import("../input/targets.js").Target} Target
  * @typedef {keyof typeof BUTTON_BITS} Button
  */
 
 /**
- * @param {import("../held-tab.js").HeldTab} tab whose held buttons it changes
+ * @param {import("../tabs/held-tab.js").HeldTab} tab whose held buttons it changes
  * @param {"move" | "down" | "up"} phase
  * @param {Point} point
  * @param {{button?: Button, clickCount?: number, modifiers?: number}} [options]
@@ -116,7 +116,7 @@ export const scroll = acting(async (act, payload) => {
   const { call, tab } = act;
   const delta = { x: payload.dx ?? 0, y: payload.dy ?? 0 };
   /**
-   * @param {import("../page.js").Frame} frame
+   * @param {import("../reading/page.js").Frame} frame
    * @param {Where} [where]
    */
   const move = async (frame, where) => {

@@ -1,7 +1,7 @@
-import { command, onDebugger, tell, wake } from "../debugger.js";
-import { callPage, enterPage } from "../page.js";
+import { callPage, enterPage } from "../reading/page.js";
+import { command, onDebugger, tell, wake } from "../tabs/debugger.js";
 
-/** @typedef {import("../held-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab */
 
 /** @type {WeakMap<HeldTab, Record<string, unknown>>} */
 const metrics = new WeakMap();

@@ -1,14 +1,14 @@
 import { Failure } from "../failure.js";
-import { watchFrames } from "../live-frames.js";
-import { enterPage } from "../page.js";
-import { Stream, streamOf } from "../streams.js";
+import { Stream, streamOf } from "../link/streams.js";
+import { watchFrames } from "../live/camera.js";
+import { enterPage } from "../reading/page.js";
 
 /** @type {WeakMap<Stream, ReturnType<typeof watchFrames>>} */
 const watches = new WeakMap();
 
 /**
  * @param {import("../call.js").Call} call
- * @param {import("../held-tab.js").HeldTab} tab
+ * @param {import("../tabs/held-tab.js").HeldTab} tab
  */
 export async function screencast(call, tab) {
   const { op } = call.payload;
@@ -30,7 +30,7 @@ export async function screencast(call, tab) {
   return { id: stream.id };
 }
 
-/** @param {import("../held-tab.js").HeldTab} tab */
+/** @param {import("../tabs/held-tab.js").HeldTab} tab */
 function start(tab) {
   const stream = new Stream(tab, "screencast", () => watch.stop());
   const watch = watchFrames(tab, { masked: true }, ({ mime_type, data }) => stream.push({ mime_type, data }));

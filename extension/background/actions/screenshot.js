@@ -1,18 +1,18 @@
-import { boxesToCover } from "../covers.js";
-import { command, glimpse, wake } from "../debugger.js";
 import { Failure } from "../failure.js";
-import { FrameTree, tryFrame } from "../frames.js";
-import { drawCovers, drawLabels, enlargePart, fitImage } from "../image.js";
-import { callFrame, enterPageInUse, topFrame } from "../page.js";
-import { withRefs } from "../refs.js";
-import { atTarget, inTopViewport, isGiven } from "../targets.js";
+import { atTarget, inTopViewport, isGiven } from "../input/targets.js";
+import { boxesToCover } from "../reading/covers.js";
+import { FrameTree, tryFrame } from "../reading/frames.js";
+import { drawCovers, drawLabels, enlargePart, fitImage } from "../reading/image.js";
+import { callFrame, enterPageInUse, topFrame } from "../reading/page.js";
+import { withRefs } from "../reading/refs.js";
+import { command, glimpse, wake } from "../tabs/debugger.js";
 import { findListeners } from "./see.js";
 
 const MAX_SIDE = 2000;
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  */
 
@@ -82,7 +82,7 @@ export async function maskedPicture(call, tab, live) {
   const covers = [...before, ...inArea(await scan(true))];
   const size = { width: area.width * scale, height: area.height * scale };
   const marks = labels.map(({ ref, box }) => ({ ref, box: inPage(box) }));
-  /** @type {import("../image.js").Overlay} */
+  /** @type {import("../reading/image.js").Overlay} */
   const overlay = (context, source) => {
     if (cutOut) enlargePart(context, source, view.viewport, area);
     drawCovers(covers, area)(context, source);
@@ -96,7 +96,7 @@ export async function maskedPicture(call, tab, live) {
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {import("../page.js").Frame} frame
+ * @param {import("../reading/page.js").Frame} frame
  * @returns {Promise<(box: Box) => Box>} from the frame's viewport to the top one
  */
 async function placementOf(call, tab, frame) {
@@ -123,7 +123,7 @@ function elementBox(call, tab) {
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {import("../page.js").Frame} top
+ * @param {import("../reading/page.js").Frame} top
  * @param {boolean} inViewOnly
  */
 async function refLabels(call, tab, top, inViewOnly) {

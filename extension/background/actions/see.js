@@ -1,12 +1,12 @@
-import { wake } from "../debugger.js";
-import { describeTab } from "../describe.js";
 import { Failure, ignoreChromeError } from "../failure.js";
-import { FrameTree, framePatience, tryFrame } from "../frames.js";
-import { LISTENER_SIGNAL, listenerSearches } from "../listeners.js";
-import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page.js";
-import { withRefs } from "../refs.js";
-import { atTarget, inTopViewport, isGiven } from "../targets.js";
-import { keepWalk, keptWalks, Walk, walkAt } from "../walks.js";
+import { atTarget, inTopViewport, isGiven } from "../input/targets.js";
+import { FrameTree, framePatience, tryFrame } from "../reading/frames.js";
+import { LISTENER_SIGNAL, listenerSearches } from "../reading/listeners.js";
+import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../reading/page.js";
+import { withRefs } from "../reading/refs.js";
+import { keepWalk, keptWalks, Walk, walkAt } from "../reading/walks.js";
+import { wake } from "../tabs/debugger.js";
+import { describeTab } from "../tabs/describe.js";
 
 const MAX_DIFF_BYTES = 4 << 20;
 // Room for what was inserted into the part that an earlier snapshot had read.
@@ -16,13 +16,13 @@ const QUIET_WALK = "wquiet";
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  */
 
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {import("../page.js").Frame} top
+ * @param {import("../reading/page.js").Frame} top
  * @param {FrameTree} tree
  * @param {boolean} [quick] A huge page is not searched, since the search cannot stop early.
  */
@@ -64,7 +64,7 @@ async function startWalk(call, tab, options, plan) {
   const fromTop = !(options.find || options.interactive || call.payload.diff || isGiven(call.payload));
   if (options.kind === "outline") await findListeners(call, tab, top, tree, fromTop);
   /**
-   * @param {import("../page.js").Frame} frame
+   * @param {import("../reading/page.js").Frame} frame
    * @param {Where} [root]
    */
   const start = async (frame, root) => {

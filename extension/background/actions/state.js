@@ -1,5 +1,5 @@
 import { Failure } from "../failure.js";
-import { refusalOf, siteOf } from "../policy.js";
+import { refusalOf, siteOf } from "../limits/policy.js";
 import { MAX_ENTRIES, MAX_STATE_BYTES, readState, STATE_VERSION, writeEntry } from "../state/format.js";
 import {
   getsSecureCookies,

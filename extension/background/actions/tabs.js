@@ -1,13 +1,13 @@
 import { dialogFailure } from "../call.js";
-import { attach, send } from "../debugger.js";
-import { describeTab } from "../describe.js";
-import { withdrawEvents } from "../events.js";
 import { ignoreChromeError } from "../failure.js";
-import { makeCurrent, tabsOf } from "../tabs.js";
+import { attach, send } from "../tabs/debugger.js";
+import { describeTab } from "../tabs/describe.js";
+import { withdrawEvents } from "../tabs/events.js";
+import { makeCurrent, tabsOf } from "../tabs/tabs.js";
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  */
 
 /** @param {HeldTab} tab */

@@ -1,17 +1,17 @@
-import { Activity } from "../activity.js";
-import { wake } from "../debugger.js";
 import { Failure, ignoreChromeError } from "../failure.js";
-import { FrameTree, tryFrame } from "../frames.js";
-import { maskUrl } from "../masking.js";
-import { callFrame, callPage, enterPage, topFrame } from "../page.js";
-import { Walk } from "../walks.js";
+import { Activity } from "../input/activity.js";
+import { maskUrl } from "../limits/masking.js";
+import { FrameTree, tryFrame } from "../reading/frames.js";
+import { callFrame, callPage, enterPage, topFrame } from "../reading/page.js";
+import { Walk } from "../reading/walks.js";
+import { wake } from "../tabs/debugger.js";
 
 const POLL_MS = 40;
 const NETWORK_IDLE_MS = 500;
 
 /**
  * @typedef {import("../call.js").Call} Call
- * @typedef {import("../held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
  */
 
 /**

@@ -1,7 +1,7 @@
 // Holds cookies and storage, which reach further than one address, to the allowlists.
 
 import { Failure } from "../failure.js";
-import { listsOf, permitScope, refusalOf } from "../policy.js";
+import { listsOf, permitScope, refusalOf } from "../limits/policy.js";
 import { getsSecureCookies, hostOf, isEmbedded, labelOf } from "./jar.js";
 
 /**

@@ -2,8 +2,8 @@
 
 import { createBlankTab } from "../actions/navigate.js";
 import { Failure } from "../failure.js";
-import { noteScratchTab } from "../strays.js";
-import { wireReady } from "../wire.js";
+import { noteScratchTab } from "../limits/strays.js";
+import { wireReady } from "../limits/wire.js";
 
 const PATH = "/.relayd-state";
 const SCRIPTS = ["values", "databases", "operations"].map((name) => `background/state/page/${name}.js`);

@@ -1,0 +1,200 @@
+// The frame around every action that gives input: watch, act, settle, and say truly what came of it.
+
+import { LOOK_FIRST } from "../call.js";
+import { Failure } from "../failure.js";
+import { FrameTree, tryFrame } from "../reading/frames.js";
+import { enterPageInUse, PageGone } from "../reading/page.js";
+import { withRefs } from "../reading/refs.js";
+import { describeEvent } from "../tabs/describe.js";
+import { eventMark, eventsSince, withdrawEvents } from "../tabs/events.js";
+import { Activity } from "./activity.js";
+import { Hands } from "./hands.js";
+import { Settling } from "./settle.js";
+
+const MAX_OBSERVED_FRAMES = 8;
+const WATCH_PATIENCE_MS = 1000;
+
+/**
+ * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../call.js").Call} Call
+ * @typedef {import("../reading/page.js").Frame} Frame
+ * @typedef {Record<string, any>} Receipt
+ */
+
+export class Act {
+  /** @type {Frame[]} those whose changes count, the target's first */
+  frames = [];
+  mark = eventMark();
+  /** @type {Receipt} what the action itself has to say */
+  facts = {};
+  /** @type {Settling | undefined} */
+  #settling;
+  #settleMs = 0;
+  /** @type {Promise<void> | undefined} */
+  #watching;
+
+  /**
+   * @param {Call} call
+   * @param {HeldTab} tab
+   * @param {Hands} hands
+   */
+  constructor(call, tab, hands) {
+    this.call = call;
+    this.tab = tab;
+    this.hands = hands;
+    this.activity = new Activity(tab);
+  }
+
+  /** Settles once whatever the page begins will be seen. */
+  watch() {
+    // While a navigation is pending, the debugger holds its answers back.
+    this.#watching = this.call.within(this.tab, this.activity.start(), WATCH_PATIENCE_MS);
+    return this.#watching;
+  }
+
+  /**
+   * Marks the moment before the input. The frame is observing already, and the others start to.
+   * @param {{frame: Frame, node?: import("../reading/refs.js").PublicNode, opaque?: boolean}} target
+   */
+  async begin({ frame, node, opaque }) {
+    const { call, tab } = this;
+    if (node) this.facts.target = { ref: node.ref, role: node.role, name: node.name };
+    if (opaque) this.facts.note = "What a canvas draws is not compared. Take a screenshot to see it.";
+    await this.#watching;
+    let top = frame;
+    while (top.parent) top = top.parent;
+    const below = top.hasFrames ? await new FrameTree(call, tab).below(top) : [];
+    const others = [top, ...below].filter(({ id }) => id !== frame.id).slice(0, MAX_OBSERVED_FRAMES);
+    const observing = await Promise.all(others.map((other) => tryFrame(call, tab, other, "observe")));
+    this.frames = [frame, ...others.filter((_, index) => observing[index] !== undefined)];
+    this.activity.requests.clear();
+    this.restart();
+  }
+
+  get leftPage() {
+    return this.#settling?.leftPage ?? false;
+  }
+
+  /** Forgets the loads and events so far, which stay to be reported as events. */
+  restart() {
+    this.mark = eventMark();
+    this.#settling = new Settling(this);
+  }
+
+  /**
+   * @param {Parameters<Settling["run"]>[0]} [options]
+   * @returns {Promise<{arrived: string[], missed: string}>} what the target's frame saw of the input
+   */
+  async settle(options = {}) {
+    const start = performance.now();
+    await this.#settling?.run(options);
+    this.#settleMs += performance.now() - start;
+    const { arrived = [], missed = "" } = this.#settling?.sightings[0]?.changes ?? {};
+    return { arrived, missed };
+  }
+
+  /**
+   * Gives input, which a dialog, a navigation or the tab's closing may cut short.
+   * @param {() => Promise<unknown>} give
+   */
+  async give(give) {
+    try {
+      await give();
+    } catch (error) {
+      const cutShort = this.tab.dialog || this.tab.gone || error instanceof PageGone;
+      if (!this.call.acted || !cutShort) throw error;
+    }
+  }
+
+  /**
+   * A tab's end is no sign that input arrived: the person may have closed it, or it may have crashed.
+   * But popups do close themselves at a click, and so does a tab whose last question is answered.
+   * @param {import("./settle.js").Sighting[]} sightings
+   */
+  #vanishedUnheard(sightings) {
+    const { call, tab } = this;
+    if (!call.acted || call.action === "dialog" || sightings[0]?.changes) return false;
+    if (tab.gone) return tab.openerId === "";
+    return sightings.some(({ frame, changes }) => frame.id === 0 && !changes);
+  }
+
+  /**
+   * @param {string[]} [expected] events of which one must have arrived, unless the page shows an effect
+   * @returns {Promise<Receipt>}
+   */
+  async receipt(expected) {
+    const { call, tab, activity } = this;
+    const sightings = this.#settling?.sightings ?? [];
+    const notes = [...(this.#settling?.notes ?? [])];
+    /** @type {Receipt} */
+    const happened = {};
+    for (const event of eventsSince(tab, this.mark)) {
+      const { type, detail } = await describeEvent(call, event);
+      if (type === "closed") notes.push("The tab closed.");
+      if (type === "closed" || type in happened) continue;
+      happened[type] = detail;
+      withdrawEvents(tab, event);
+    }
+    /** @type {Record<"before" | "after" | "touched", import("../reading/refs.js").PublicNode[]>} */
+    const outline = { before: [], after: [], touched: [] };
+    for (const { frame, changes } of sightings) {
+      notes.push(...(changes ? (changes.signs ?? []).map(String) : ["A frame was replaced."]));
+      for (const part of /** @type {const} */ (["before", "after", "touched"])) {
+        outline[part].push(
+          ...(await withRefs(call, tab, frame, changes?.parts?.[part] ?? [], { known: part === "before" })),
+        );
+      }
+    }
+    if (activity.chooser && call.action !== "upload") {
+      happened.file_chooser = true;
+      notes.push("It asks for a file. Use upload on the same target.");
+    }
+    const effects = Object.keys(happened).filter((type) => type !== "blocked");
+    if (effects.length === 0 && !happened.blocked && this.#vanishedUnheard(sightings)) {
+      const cause = "The input was sent, but the tab closed or crashed before the page confirmed it.";
+      throw new Failure("outcome_unknown", cause, "See list_tabs, and look before you try again.");
+    }
+    const changed =
+      this.facts.changed || effects.length + notes.length > 0 || Object.values(outline).flat().length > 0;
+    if (!changed && activity.requested) notes.push("The page sent a request, but shows no change.");
+
+    const arrived = sightings.flatMap(({ changes }) => changes?.arrived ?? []);
+    const unconfirmed = expected && this.hands.trusted && !expected.some((type) => arrived.includes(type));
+    if (unconfirmed && !changed && !happened.blocked) {
+      const cause = "The input was sent, but the page did not report its arrival, and nothing changed.";
+      throw new Failure("outcome_unknown", cause, LOOK_FIRST);
+    }
+    if (unconfirmed && sightings[0]?.changes && !tab.dialog) {
+      notes.push("The page did not report the input's arrival, so the change may have another cause.");
+    }
+    return {
+      ...this.facts,
+      ...happened,
+      changed,
+      outline,
+      note: [this.facts.note, ...new Set(notes)].filter(Boolean).join(" "),
+      pending_requests: sightings.length > 0 ? activity.requests.size : 0,
+      synthetic: this.hands.synthetic,
+      settle_ms: Math.round(this.#settleMs),
+    };
+  }
+}
+
+/**
+ * @param {(act: Act, payload: any) => Promise<object>} perform
+ * @param {{aimsFirst?: boolean}} [options] aimsFirst: it does nothing to the page before Act.begin
+ * @returns {(call: Call, tab: HeldTab) => Promise<object>} a handler
+ */
+export function acting(perform, { aimsFirst = false } = {}) {
+  return async (call, tab) => {
+    await enterPageInUse(call, tab);
+    const act = new Act(call, tab, await Hands.take(call, tab));
+    try {
+      if (aimsFirst) act.watch().catch(() => {});
+      else await act.watch();
+      return await perform(act, call.payload);
+    } finally {
+      act.activity.stop();
+    }
+  };
+}
