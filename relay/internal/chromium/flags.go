@@ -28,6 +28,9 @@ var disabledFeatures = []string{
 	"NetworkTimeServiceQuerying",
 	"OptimizationHints",
 	"Translate",
+	// The address bar's suggestions are web pages, whose loading would double the work of a start.
+	"WebUIOmniboxAimPopup",
+	"WebUIOmniboxPopup",
 }
 
 func flags(opts Options, profile string) []string {
