@@ -21,6 +21,8 @@ export class Activity {
   requests = new Set();
   /** Whether any request has begun. */
   requested = false;
+  /** How many have ended. */
+  answered = 0;
   /** @type {Set<"navigation" | "popup" | "download">} what the page said it would do */
   announced = new Set();
   /** @type {{backendNodeId?: number, mode: string, session: string | undefined} | null} */
@@ -50,6 +52,13 @@ export class Activity {
   stop() {
     watching.delete(this.#tab);
     releaseChoosers(this.#tab);
+  }
+
+  /** @param {string} requestId */
+  noteEnd(requestId) {
+    if (!this.requests.delete(requestId)) return;
+    this.answered++;
+    this.#tab.changed();
   }
 
   /** @param {"navigation" | "popup" | "download"} what */
@@ -94,10 +103,10 @@ onDebugger("Network.requestWillBeSent", (tab, { requestId, type, frameId }) => {
 onDebugger("Network.responseReceived", (tab, { requestId }) => {
   const activity = watching.get(tab);
   if (!activity?.requests.has(requestId)) return;
-  setTimeout(() => activity.requests.delete(requestId) && tab.changed(), UNREAD_BODY_MS);
+  setTimeout(() => activity.noteEnd(requestId), UNREAD_BODY_MS);
 });
 for (const event of ["Network.loadingFinished", "Network.loadingFailed"]) {
-  onDebugger(event, (tab, { requestId }) => watching.get(tab)?.requests.delete(requestId));
+  onDebugger(event, (tab, { requestId }) => watching.get(tab)?.noteEnd(requestId));
 }
 onDebugger("Page.frameRequestedNavigation", (tab, { frameId, disposition }) => {
   if (disposition === "download") watching.get(tab)?.announce("download");

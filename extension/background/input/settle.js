@@ -32,12 +32,15 @@ export class Settling {
   #act;
   #loadCount;
   #documents;
+  /** How many requests had ended when the last look began. */
+  #answered;
 
   /** @param {Act} act made just before the input goes out */
   constructor(act) {
     this.#act = act;
     this.#loadCount = act.tab.load.count;
     this.#documents = act.tab.documents;
+    this.#answered = act.activity.answered;
   }
 
   get #events() {
@@ -81,9 +84,12 @@ export class Settling {
       if (this.#navigating) await this.#followNavigation();
       if (tab.dialog || tab.gone || this.leftPage || (tab.load.phase === "pending" && this.notes.length > 0))
         break;
+      waitForFrame ||= activity.answered > this.#answered;
+      this.#answered = activity.answered;
       await this.#look(waitForFrame);
       if (this.#interrupted) continue;
-      if (this.#busy && left() > 0) {
+      // A quick request can begin and end during a look, which then lacks its effect.
+      if ((this.#busy || activity.answered > this.#answered) && left() > 0) {
         call.awaiting = "the page's requests";
         await call.until(tab, () => !this.#busy || this.#interrupted, left());
         graceEnd = performance.now() + graceMs;
