@@ -6,7 +6,7 @@ import { readRecord, writeRecord } from "../stored.js";
 
 const KEY = "relaydRefs";
 // Numbers are reserved in storage ahead of use, so that a new worker starts above every ref given out.
-const RESERVE = 1000;
+const RESERVE = 5000;
 const MAX_DOCUMENTS = 64;
 const MAX_REFS = 300_000;
 
