@@ -32,6 +32,9 @@ func (l soakLevel) String() string {
 
 // measureAtRest first closes the sessions' tabs, since the worker rightly remembers the refs of an open one.
 func (s *soakTrial) measureAtRest(t *testing.T) soakLevel {
+	if s.tabsInMemory(t) == 0 {
+		t.Fatal("the count of the worker's tabs misses the open ones")
+	}
 	for _, session := range s.sessions {
 		clear(session.tabs)
 		eventually(t, session.name+" has closed its tabs", func() bool {
@@ -44,7 +47,26 @@ func (s *soakTrial) measureAtRest(t *testing.T) soakLevel {
 	for _, session := range s.sessions {
 		session.tidy()
 	}
+	// Its timers hold on to a closed tab for some seconds.
+	eventually(t, "the worker has forgotten the closed tabs", func() bool { return s.tabsInMemory(t) == 0 })
 	return s.measure(t)
+}
+
+func (s *soakTrial) tabsInMemory(t *testing.T) (count int) {
+	s.worker(t, func(worker *page) {
+		var answer struct {
+			Result, Objects struct {
+				ObjectID string
+				Value    int
+			}
+		}
+		worker.call(t, "Runtime.evaluate", obj{"expression": "Object.prototype"}, &answer)
+		worker.call(t, "Runtime.queryObjects", obj{"prototypeObjectId": answer.Result.ObjectID}, &answer)
+		countTabs := `function () { return this.filter(each => Object.hasOwn(each, "drivenUntil")).length }`
+		worker.call(t, "Runtime.callFunctionOn", obj{"objectId": answer.Objects.ObjectID, "functionDeclaration": countTabs}, &answer)
+		count = answer.Result.Value
+	})
+	return count
 }
 
 func (s *soakTrial) measure(t *testing.T) soakLevel {
