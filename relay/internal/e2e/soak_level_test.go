@@ -15,7 +15,7 @@ const (
 	soakSpareGoroutines = 4
 	soakSpareFiles      = 2
 	soakSpareDaemonKiB  = 256
-	soakSpareWorkerKiB  = 768
+	soakSpareWorkerKiB  = 384
 )
 
 type soakLevel struct {
