@@ -6,7 +6,6 @@ const MAX_OPEN_READINGS = 12;
 const READING_TURN_MS = 250;
 // One huge text gives any number of items, and the rest wait here until they are asked for.
 const MAX_ITEMS_AT_ONCE = 256;
-const STEPS_BETWEEN_LOOKS = 64;
 
 /**
  * @typedef {{kind: "outline" | "markdown", root?: Where, interactive?: boolean, find?: string}} ReadingOptions
@@ -55,9 +54,9 @@ function readOn({ id, options, bytes }) {
         size += item.name.length + (item.element ? item.role.length + 8 : 0);
       }
     }
-    return size > bytes || performance.now() > turnEnd;
+    return size > bytes || (++steps % 512 === 0 && performance.now() > turnEnd);
   };
-  walk.run(() => ++steps % STEPS_BETWEEN_LOOKS === 0 && enough());
+  walk.run(enough);
   enough();
   const done = walk.done && source.items.length === 0;
   if (done) readings.delete(id);
