@@ -86,7 +86,7 @@ func (m *member) open(ctx context.Context, node string, backlog int) (*outgoing,
 	if m.outranked() {
 		return nil, nil, unavailable("another daemon has joined as %s", m.name).WithHint("Give each daemon its own node.name.")
 	}
-	connected := m.conn != nil && m.conn.IsConnected()
+	connected := m.conn.Load() != nil && m.conn.Load().IsConnected()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !connected {
@@ -104,7 +104,7 @@ func (m *member) open(ctx context.Context, node string, backlog int) (*outgoing,
 }
 
 func (m *member) send(node, op, id string, f frame) error {
-	return m.conn.PublishRequest(subject(node, m.name, op), inbox(m.name, node, id), f.encode())
+	return m.conn.Load().PublishRequest(subject(node, m.name, op), inbox(m.name, node, id), f.encode())
 }
 
 func (m *member) peer(node string) (peer, bool) {
@@ -192,7 +192,7 @@ func (m *member) upload(ctx context.Context, call *outgoing, op string, body []b
 		}
 	}
 	for offset := 0; ; op = opPart {
-		part := partOf(m.conn, body, offset)
+		part := partOf(m.conn.Load(), body, offset)
 		offset = part.end()
 		last := offset == len(body)
 		if last && acts {

@@ -144,7 +144,7 @@ func BenchmarkPlace1000SessionsOver100SimulatedNodes(b *testing.B) {
 	var members []*member
 	for _, name := range names[1:] {
 		m, host := joinFake(b, server.Config(name), 16, keeping())
-		check(m.conn.Flush())
+		check(m.conn.Load().Flush())
 		hosts, members = append(hosts, host), append(members, m)
 	}
 	var loads []int
@@ -160,7 +160,7 @@ func BenchmarkPlace1000SessionsOver100SimulatedNodes(b *testing.B) {
 				host.End("agent", session)
 			}
 			members[i].updateOffer()
-			check(members[i].conn.Flush())
+			check(members[i].conn.Load().Flush())
 		}
 		b.StartTimer()
 	}

@@ -71,6 +71,23 @@ func TestServerThatStartsLateAndRestarts(t *testing.T) {
 	}
 }
 
+func TestServiceReturnsAfterAnErrorThatTheClientDoesNotKnow(t *testing.T) {
+	server := newServer(t, natstest.Options{})
+	cable, config := newCable(t, server.Config("laptop"))
+	agent, laptop := start(t, server.Config("agent"), 0, brisk()), start(t, config, 1, brisk())
+	agent.waitForService()
+	first := laptop.conn.Load()
+	cable.forged.Store(new("-ERR 'Maximum Payload Violation'\r\n"))
+	eventually(t, "the client gives up", first.IsClosed)
+
+	agent.waitForService()
+	eventually(t, "the node is in the pool again", func() bool {
+		node, _ := agent.Place(t.Context(), remote.Grant{Session: "s"})
+		return node == "laptop"
+	})
+	laptop.want("")
+}
+
 func TestGuestsLastWhileTheyAreListed(t *testing.T) {
 	server := newServer(t, natstest.Options{})
 	agent, laptop := start(t, server.Config("agent"), 0, brisk()), start(t, server.Config("laptop"), 9, brisk())
@@ -114,7 +131,7 @@ func TestSecondDaemonOfOneNameWaits(t *testing.T) {
 	eventually(t, "the second stands back", func() bool {
 		second.offer.mu.Lock()
 		defer second.offer.mu.Unlock()
-		return second.offer.service == nil && second.conn.Flush() == nil
+		return second.offer.service == nil && second.conn.Load().Flush() == nil
 	})
 	for range 20 {
 		agent.want("")

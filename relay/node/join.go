@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -31,7 +33,7 @@ type member struct {
 	workers sync.WaitGroup
 	// ready closes after the first attempt to connect. conn is set by then, or stays nil.
 	ready chan struct{}
-	conn  *nats.Conn
+	conn  atomic.Pointer[nats.Conn]
 
 	servedCalls, servedBytes, receivedBytes *quota
 	offer                                   offer
@@ -70,18 +72,19 @@ func (c Config) join(host remote.Host, t tuning) (*member, error) {
 	}
 	m.life, m.leave = context.WithCancel(context.Background())
 	m.spawn(func() {
-		if err := m.connect(list, options); err != nil {
+		err := m.connect(list, options)
+		close(m.ready)
+		if err != nil {
 			m.report(err)
 			return
 		}
-		m.maintain()
+		m.maintain(func() error { return m.connect(list, options) })
 	})
 	return m, nil
 }
 
-func (m *member) connect(list servers, options []nats.Option) (err error) {
-	defer close(m.ready)
-	m.conn, err = nats.Connect(strings.Join(list.urls, ","), append(options,
+func (m *member) connect(list servers, options []nats.Option) error {
+	conn, err := nats.Connect(strings.Join(list.urls, ","), append(options,
 		nats.Name("relayd "+m.name),
 		nats.SetCustomDialer(dialer{m, list}), nats.SkipHostLookup(), nats.Timeout(m.patience),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
@@ -96,13 +99,15 @@ func (m *member) connect(list servers, options []nats.Option) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := m.conn.Subscribe(inbox(m.name, "*", "*"), m.receive); err != nil {
-		return err
-	}
-	if _, err := m.conn.Subscribe(subject(m.name, m.name, opClaim), m.hearClaim); err != nil {
-		return err
+	_, inboxErr := conn.Subscribe(inbox(m.name, "*", "*"), m.receive)
+	_, claimErr := conn.Subscribe(subject(m.name, m.name, opClaim), m.hearClaim)
+	m.moveTo(conn)
+	if err := errors.Join(inboxErr, claimErr); err != nil {
+		conn.Close()
+		m.report(err)
 	}
 	m.updateOffer()
+	m.claim()
 	return nil
 }
 
@@ -130,8 +135,8 @@ func (m *member) connected(conn *nats.Conn) {
 	m.claim()
 }
 
-func (m *member) disconnected(_ *nats.Conn, err error) {
-	m.report(err)
+func (m *member) disconnected(conn *nats.Conn, err error) {
+	m.report(cmp.Or(err, conn.LastError()))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, call := range m.pending {
@@ -169,8 +174,8 @@ func (m *member) Close() {
 	m.leave()
 	m.mu.Unlock()
 	m.workers.Wait()
-	if m.conn != nil {
+	if m.conn.Load() != nil {
 		m.updateOffer()
-		m.conn.Close()
+		m.conn.Load().Close()
 	}
 }

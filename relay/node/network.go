@@ -70,7 +70,7 @@ func (m *member) Place(ctx context.Context, grant remote.Grant) (string, error) 
 			return node, nil
 		case node == "":
 			return "", fault
-		case node == anyNode && fault.Code == action.CodeUnavailable && ctx.Err() == nil && m.conn.IsConnected():
+		case node == anyNode && fault.Code == action.CodeUnavailable && ctx.Err() == nil && m.conn.Load().IsConnected():
 			return "", noRoom
 		case fault.Code == action.CodeOutcomeUnknown:
 			last = unavailable("the session was not placed: %s", fault.Message)
@@ -86,7 +86,7 @@ func (m *member) Place(ctx context.Context, grant remote.Grant) (string, error) 
 func (m *member) End(node, session string) {
 	select {
 	case <-m.ready:
-		if m.conn != nil && validName(node) {
+		if m.conn.Load() != nil && validName(node) {
 			body := question{Session: session}.encode(nil)
 			_ = m.send(node, opEnd, rand.Text(), frame{Size: len(body), part: body})
 		}
@@ -110,7 +110,7 @@ func (m *member) Nodes(ctx context.Context) ([]action.Node, error) {
 		})
 	}
 	asking.Wait()
-	if ctx.Err() != nil || !m.conn.IsConnected() {
+	if ctx.Err() != nil || !m.conn.Load().IsConnected() {
 		return nil, unavailable("the list of nodes was cut short")
 	}
 	return slices.DeleteFunc(nodes, func(n action.Node) bool { return n.Name == "" }), nil

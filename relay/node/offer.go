@@ -19,6 +19,15 @@ type offer struct {
 	pool    *nats.Subscription
 }
 
+// moveTo takes up a new connection. What was offered on the one before ended with it.
+func (m *member) moveTo(conn *nats.Conn) {
+	o := &m.offer
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.service, o.pool = nil, nil
+	m.conn.Store(conn)
+}
+
 // updateOffer serves while the name is this daemon's, and stays in the pool while there is room.
 func (m *member) updateOffer() {
 	o := &m.offer
@@ -40,7 +49,7 @@ func (m *member) updateOffer() {
 	room := node.Sessions < node.MaxSessions &&
 		slices.ContainsFunc(node.Browsers, func(b action.Browser) bool { return b.Name == "managed" })
 	if room && o.pool == nil {
-		o.pool, err = m.conn.QueueSubscribe(subject(anyNode, "*", opPlace), serviceName, func(msg *nats.Msg) {
+		o.pool, err = m.conn.Load().QueueSubscribe(subject(anyNode, "*", opPlace), serviceName, func(msg *nats.Msg) {
 			m.serve(msg.Subject, msg.Reply, msg.Data)
 		})
 		m.report(err)
@@ -56,10 +65,10 @@ func (m *member) register(version string) (micro.Service, error) {
 		Name: serviceName, Version: version, Description: "Browsers on " + m.name,
 		Metadata: map[string]string{"node": m.name}, QueueGroup: serviceName,
 	}
-	service, err := micro.AddService(m.conn, config)
+	service, err := micro.AddService(m.conn.Load(), config)
 	if errors.Is(err, micro.ErrConfigValidation) {
 		config.Version = "0.0.0" // the services API takes only a semantic version
-		service, err = micro.AddService(m.conn, config)
+		service, err = micro.AddService(m.conn.Load(), config)
 	}
 	if err != nil {
 		return nil, err
@@ -77,8 +86,8 @@ func (m *member) register(version string) (micro.Service, error) {
 
 // claim tells every daemon of this name, this one included, that this one is here.
 func (m *member) claim() {
-	if m.conn != nil {
-		_ = m.conn.Publish(subject(m.name, m.name, opClaim), []byte(m.instance)) // the next beat repeats it
+	if m.conn.Load() != nil {
+		_ = m.conn.Load().Publish(subject(m.name, m.name, opClaim), []byte(m.instance)) // the next beat repeats it
 	}
 }
 

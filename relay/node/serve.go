@@ -61,7 +61,7 @@ func (m *member) serve(subject, reply string, data []byte) {
 
 func (m *member) respond(r route, f frame) error {
 	f.Now = time.Now().UnixMilli()
-	return m.conn.Publish(inbox(r.caller, m.name, r.id), f.encode())
+	return m.conn.Load().Publish(inbox(r.caller, m.name, r.id), f.encode())
 }
 
 // answerAtOnce takes an answer that is short enough for one frame. If it is lost, the caller notices the silence.
@@ -164,7 +164,7 @@ func (m *member) ask(ctx context.Context, call *incoming, f frame) (frame, bool)
 
 // deliver sends each part when the caller asks for it.
 func (m *member) deliver(ctx context.Context, call *incoming, body []byte) {
-	if len(partOf(m.conn, body, 0).part) < len(body) {
+	if len(partOf(m.conn.Load(), body, 0).part) < len(body) {
 		if len(body) > maxReply || !m.servedBytes.take(call.caller, len(body)) {
 			m.answerAtOnce(call.route, answer{Error: unknown("the node %s has no room to send a reply of %d bytes", m.name, len(body))})
 			return
@@ -172,7 +172,7 @@ func (m *member) deliver(ctx context.Context, call *incoming, body []byte) {
 		defer m.servedBytes.give(call.caller, len(body))
 	}
 	for offset := 0; ; {
-		f := partOf(m.conn, body, offset)
+		f := partOf(m.conn.Load(), body, offset)
 		f.Kind = kindReply
 		if offset = f.end(); offset == len(body) {
 			_ = m.respond(call.route, f) // if it is lost, the caller notices the silence

@@ -122,7 +122,7 @@ func joinFake(t testing.TB, config natstest.Config, room int, tune tuning) (*mem
 func start(t *testing.T, config natstest.Config, room int, tune tuning) daemon {
 	t.Helper()
 	m, host := joinFake(t, config, room, tune)
-	eventually(t, "the server knows "+config.Name, func() bool { return m.conn.Flush() == nil })
+	eventually(t, "the server knows "+config.Name, func() bool { return m.conn.Load().Flush() == nil })
 	return daemon{m, t, host}
 }
 
@@ -223,6 +223,8 @@ func must[T any](value T, err error) T {
 type cable struct {
 	frozen atomic.Bool
 	cut    func()
+	// forged takes the place of what the server says next.
+	forged atomic.Pointer[string]
 }
 
 func newCable(t *testing.T, config natstest.Config) (*cable, natstest.Config) {
@@ -230,13 +232,16 @@ func newCable(t *testing.T, config natstest.Config) (*cable, natstest.Config) {
 	ctx, cut := context.WithCancel(t.Context())
 	context.AfterFunc(ctx, func() { listener.Close() })
 	c, server := &cable{cut: cut}, strings.TrimPrefix(config.URL, "nats://")
-	carry := func(to, from net.Conn) {
+	carry := func(to, from net.Conn, forged *atomic.Pointer[string]) {
 		defer to.Close()
 		context.AfterFunc(ctx, func() { to.Close() })
 		for buffer := make([]byte, 32<<10); ; {
 			n, err := from.Read(buffer)
 			for c.frozen.Load() && ctx.Err() == nil {
 				time.Sleep(10 * time.Millisecond)
+			}
+			if words := forged.Swap(nil); words != nil {
+				n = copy(buffer, *words)
 			}
 			if _, failed := to.Write(buffer[:n]); err != nil || failed != nil {
 				return
@@ -246,8 +251,8 @@ func newCable(t *testing.T, config natstest.Config) (*cable, natstest.Config) {
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
 			if far, err := net.Dial("tcp", server); err == nil {
-				go carry(near, far)
-				go carry(far, near)
+				go carry(near, far, &c.forged)
+				go carry(far, near, new(atomic.Pointer[string]))
 			}
 		}
 	}()

@@ -13,7 +13,7 @@ type absence struct{ beats, lists int }
 // One list can be older than a session that it leaves out.
 const maxOmissions = 3
 
-func (m *member) maintain() {
+func (m *member) maintain(connect func() error) {
 	pulse, beat := time.NewTicker(m.pulse), time.NewTicker(m.beat)
 	defer pulse.Stop()
 	defer beat.Stop()
@@ -22,6 +22,11 @@ func (m *member) maintain() {
 		case <-m.life.Done():
 			return
 		case <-pulse.C:
+			// The client reconnects by itself, but gives up at a server's error that it does not know.
+			if m.conn.Load().IsClosed() {
+				m.report(connect())
+				continue
+			}
 			m.updateOffer()
 			m.probeLost()
 		case <-beat.C:
