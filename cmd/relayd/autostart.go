@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -17,10 +16,7 @@ import (
 	"github.com/relayd/relayd/relay/client"
 )
 
-const (
-	daemonStartTimeout = 20 * time.Second
-	maxDaemonLogBytes  = 1 << 20
-)
+const daemonStartTimeout = 20 * time.Second
 
 // openSession gets a session from the daemon, and starts that if need be.
 func (a *app) openSession(ctx context.Context, grant action.TokenRequest) (*client.Client, error) {
@@ -108,18 +104,4 @@ func spawnDaemon() (<-chan string, error) {
 		lastWords <- strings.TrimPrefix(strings.TrimSpace(string(words)), "relayd: ")
 	}()
 	return lastWords, nil
-}
-
-func openDaemonLog(home string) (log *os.File, size int64, err error) {
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return nil, 0, err
-	}
-	path, flags := filepath.Join(home, "daemon.log"), os.O_RDWR|os.O_CREATE|os.O_APPEND
-	if info, err := os.Stat(path); err == nil && info.Size() > maxDaemonLogBytes {
-		flags |= os.O_TRUNC
-	} else if err == nil {
-		size = info.Size()
-	}
-	log, err = os.OpenFile(path, flags, 0o600)
-	return log, size, err
 }

@@ -66,10 +66,10 @@ func (a *app) daemonOptions(file string, flags map[string]any) (relay.Options, e
 	if err != nil {
 		return relay.Options{}, err
 	}
-	level := &slog.HandlerOptions{Level: loaded.LogLevel}
-	var handler slog.Handler = slog.NewTextHandler(os.Stderr, level)
+	output, level := logOutput(os.Stderr, home), &slog.HandlerOptions{Level: loaded.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(output, level)
 	if a.json {
-		handler = slog.NewJSONHandler(os.Stderr, level)
+		handler = slog.NewJSONHandler(output, level)
 	}
 	logger := slog.New(handler)
 	node, err := nodeOptions(loaded.Node, logger)
