@@ -12,6 +12,7 @@ import { activeTabFor } from "./person/glance.js";
 import { joinGroup } from "./person/groups.js";
 import { waitForPerson } from "./person/take-over.js";
 import { NoPage, PageGone } from "./reading/page.js";
+import { unlessCrashed } from "./tabs/crashes.js";
 import { debuggerSessions, detach, keepAttached } from "./tabs/debugger.js";
 import { describeEvent } from "./tabs/describe.js";
 import { takeEvents } from "./tabs/events.js";
@@ -141,7 +142,8 @@ async function handle(call) {
     if (!handler.reads) stopDriving = drive(tab);
     await wireReady();
     call.awaiting = "the page";
-    return await handler.inTab?.(call, tab);
+    const run = () => handler.inTab?.(call, tab);
+    return await (handler.leavesPage ? run() : unlessCrashed(call, tab, run));
   } finally {
     stopDriving();
     letGo();

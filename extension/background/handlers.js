@@ -32,15 +32,16 @@ import { askPerson } from "./person/take-over.js";
  * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried first; null means that it needs the tab.
  * @property {(call: Call, tab: import("./tabs/held-tab.js").HeldTab) => Promise<object>} [inTab]
  * @property {boolean} [reads] It gives the page no input, and loads nothing.
+ * @property {boolean} [leavesPage] It goes on though the page crashes.
  */
 
 /** @type {Record<string, Handler>} */
 const handlers = {
   open_tab: { withoutTab: openTab },
-  navigate: { withoutTab: navigateInFirstTab, inTab: navigate },
+  navigate: { withoutTab: navigateInFirstTab, inTab: navigate, leavesPage: true },
   list_tabs: { withoutTab: listTabs },
   select_tab: { inTab: selectTab },
-  close_tab: { inTab: closeTab },
+  close_tab: { inTab: closeTab, leavesPage: true },
   send_page_snapshot: { inTab: sendPageSnapshot, reads: true },
   capture_selection: { inTab: captureSelection, reads: true },
   screenshot: { inTab: screenshot, reads: true },

@@ -166,6 +166,6 @@ function explainRefusal(tab, frame, error) {
   if (frame.page !== undefined) return new PageGone();
   if (tab.load.phase === "failed" && /error page/.test(messageOf(error))) return loadFailure(tab);
   // Chrome's own words may hold the address of a page that the session may not know.
-  const cause = "The tab is empty, between pages, has crashed, or shows a page that extensions cannot read.";
+  const cause = "The tab is empty, between pages, or shows a page that extensions cannot read.";
   return new NoPage("unsupported_page", cause, "Try again, or navigate.");
 }

@@ -92,30 +92,44 @@ func TestACrashedTabSaysSoAndCanBeNavigated(t *testing.T) {
 	r, s := headlessRig(t), newSite(t)
 	a, url := r.agent(t), s.page(pressCounterPage)
 	a.open(url)
+	button := a.target(`button "Go"`)
 	_ = r.try(r.find(t, url).session, "Page.navigate", obj{"url": "chrome://kill"}, nil)
 	eventually(t, "the page is gone", func() bool { return a.try("snapshot").get("success") != true })
-	for name, payload := range map[string]obj{"snapshot": nil, "screenshot": nil, "click": {"selector": "button"}} {
-		failed := a.try(name, payload)
-		wantIn(t, name+failed.text("error"), "crashed")
-		wantIn(t, strings.ToLower(failed.text("hint")), "navigate")
+	for name, payload := range map[string]obj{"snapshot": nil, "screenshot": nil, "hover": {"selector": "button"}, "click": button} {
+		failed := a.fails(action.CodeUnsupportedPage, name, payload)
+		wantEqual(t, name+": "+failed.text("error"), name+": The page has crashed.")
+		wantIn(t, failed.text("hint"), "reload")
 	}
-	a.do("navigate", obj{"url": url})
+	a.do("navigate", obj{"history": "reload"})
 	a.pressesCounter("Pressed 1")
 }
 
 func TestACrashEndsTheActionUnderWay(t *testing.T) {
-	r, s := headlessRig(t), newSite(t)
-	// The page crashes while it handles the click, so Chrome never acknowledges the input.
-	url := s.page(`<button onclick="const r = new XMLHttpRequest(); r.open('GET', '/crash', false); r.send()">Go</button>`)
-	a := r.agent(t)
-	a.open(url)
-	tab := r.find(t, url)
-	s.HandleFunc("/crash", func(_ http.ResponseWriter, request *http.Request) {
-		_ = r.Call(request.Context(), tab.session, "Page.crash", nil, nil)
-	})
-	wantIn(t, a.fails(action.CodeOutcomeUnknown, "click", obj{"selector": "button"}).text("error"), "crashed")
-	a.do("navigate", obj{"url": s.page(pressCounterPage)})
-	a.pressesCounter("Pressed 1")
+	for moment, c := range map[string]struct {
+		handler, action string
+		payload         obj
+	}{
+		"before Chrome acknowledges the input": {`onclick="crash()"`, "click", obj{"selector": "input"}},
+		"between two keys":                     {`onkeydown="crash()"`, "type", obj{"selector": "input", "text": "ab"}},
+		"while the receipt is made":            {`onclick="setTimeout(crash)"`, "click", obj{"selector": "input"}},
+	} {
+		t.Run(moment, func(t *testing.T) {
+			r, s := headlessRig(t), newSite(t)
+			url := s.page(`<input ` + c.handler + `>
+				<script>function crash() { const r = new XMLHttpRequest(); r.open("GET", "/crash", false); r.send() }</script>`)
+			a := r.agent(t)
+			a.open(url)
+			tab := r.find(t, url)
+			s.HandleFunc("/crash", func(_ http.ResponseWriter, request *http.Request) {
+				_ = r.Call(request.Context(), tab.session, "Page.crash", nil, nil)
+			})
+			ended := a.meanwhile(c.action, c.payload, obj{"timeout_ms": 2 * patience.Milliseconds()})
+			eventually(t, "the action ends, long before its deadline", func() bool { return len(ended) > 0 })
+			wantIn(t, (<-ended).raw, string(action.CodeOutcomeUnknown), "crashed")
+			a.do("navigate", obj{"url": s.page(pressCounterPage)})
+			a.pressesCounter("Pressed 1")
+		})
+	}
 }
 
 func TestADiscardedTabWakes(t *testing.T) {
