@@ -21,13 +21,15 @@ func (d *Daemon) runBatch(ctx context.Context, c *call, batch *action.Batch) (ou
 		return outcome, err
 	}
 	var result action.BatchResult
-	room := maxBatchResultBytes
+	room, budget := maxBatchResultBytes, d.budgetOf(c.session)
 	for i, step := range steps {
 		reply := d.runStep(ctx, step)
 		if room -= len(reply.Result); room < 0 {
 			dropResult(reply)
 		}
 		result.Steps = append(result.Steps, *reply)
+		release := budget.holdReply(reply.Result)
+		defer release()
 		if !reply.Success {
 			outcome = link.Outcome{Code: reply.Code, Error: aboutStep(i, step.Action, reply.Error), Hint: reply.Hint}
 			break
@@ -91,7 +93,7 @@ func (d *Daemon) readmit(ctx context.Context, step *call) error {
 		return action.Errorf(action.CodeUnauthorized, "the session ended before this step began").WithHint("Start a new one with `relayd token`.")
 	}
 	step.session = session
-	return nil
+	return d.budgetOf(session).roomForReply()
 }
 
 func dropResult(reply *action.Reply) {

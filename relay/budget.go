@@ -13,6 +13,8 @@ const (
 	callsPerSecond   = 500
 	callBurst        = 1000
 	maxCallsInFlight = 32
+	// A session starts nothing new while it holds more than this in batches under way and in unread replies.
+	maxHeldReplyBytes = 2 * maxBatchResultBytes
 )
 
 // A budget keeps one session from crowding out the others.
@@ -23,6 +25,8 @@ type budget struct {
 	leases    atomic.Int32
 	requests  atomic.Int32
 	bodyBytes atomic.Int64
+
+	replyBytes atomic.Int64
 
 	streamReaders atomic.Int32
 	runSockets    atomic.Int32
@@ -41,11 +45,29 @@ func (d *Daemon) spend(session pairing.Session) (release func(), err error) {
 	if !b.rate.Allow() {
 		return nil, action.Errorf(action.CodeRateLimited, "the session sent more than %d requests a second", callsPerSecond).WithHint("Wait a second.")
 	}
+	if err := b.roomForReply(); err != nil {
+		return nil, err
+	}
 	if b.inFlight.Add(1) > maxCallsInFlight {
 		b.inFlight.Add(-1)
 		return nil, action.Errorf(action.CodeRateLimited, "the session has %d calls in flight", maxCallsInFlight).WithHint("Wait for one to end.")
 	}
 	return func() { b.inFlight.Add(-1) }, nil
+}
+
+func (b *budget) roomForReply() error {
+	if b.replyBytes.Load() <= maxHeldReplyBytes {
+		return nil
+	}
+	return action.Errorf(action.CodeRateLimited, "the session has over %d MiB of results that it has not read", maxHeldReplyBytes>>20).
+		WithHint("Read the replies to earlier calls, and send fewer large batches at once.")
+}
+
+// holdReply counts a result against the session until it is released.
+func (b *budget) holdReply(result []byte) (release func()) {
+	size := int64(len(result))
+	b.replyBytes.Add(size)
+	return func() { b.replyBytes.Add(-size) }
 }
 
 func (d *Daemon) dropEndedBudgets() {

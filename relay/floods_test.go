@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,16 @@ func (r *rig) dribble(text string) net.Conn {
 
 func headOf(route, token string, length int) string {
 	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", route, token, length)
+}
+
+func (r *rig) replyOn(conn *bufio.Reader) response {
+	r.t.Helper()
+	got, err := http.ReadResponse(conn, nil)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	defer got.Body.Close()
+	return response{r.t, got.StatusCode, got.Header, must(io.ReadAll(got.Body))}
 }
 
 func (r *rig) await(what string, condition func() bool) {
@@ -101,6 +112,31 @@ func TestLargeBodiesShareBoundedRoom(t *testing.T) {
 	r.act(greedy, padding+listTabs).succeeded()
 }
 
+func TestUnreadResultsHoldTheirSessionBack(t *testing.T) {
+	// The reply must be larger than what a socket takes by itself.
+	const size = 4 << 20
+	r := start(t, Options{})
+	fake, greedy := r.pair(), r.session(`{"session_id":"greedy"}`).RelayToken
+	session, _ := r.store.Session("greedy")
+	held, earlier := &r.budgetOf(session).replyBytes, int64(maxHeldReplyBytes-2*size)
+	held.Add(earlier)
+	path, _ := savedFile(t, size)
+
+	body := batchOf("", slices.Repeat([]string{ask("download", `{"id":"d1"}`)}, 3)...)
+	unread := bufio.NewReader(r.dribble(headOf(actionsRoute, greedy, len(body)) + body))
+	for range 2 {
+		fake.answer(<-fake.calls, savedAnswer(path, size))
+	}
+	must(unread.Peek(1))
+	r.act(greedy, listTabs).refused("rate_limited", "has not read")
+	fake.gotNothingMore()
+
+	r.replyOn(unread).endedWith("", "", "rate_limited")
+	r.await("the room is free", func() bool { return held.Load() == earlier })
+	_, got := fake.roundTrip(greedy, listTabs, emptyResult)
+	got.succeeded()
+}
+
 func TestOneSessionsSlowRequestsAreBounded(t *testing.T) {
 	r := start(t, withEveryRoute)
 	r.pair().obliging()
@@ -119,9 +155,7 @@ func TestEveryRouteWithABodyRefusesMonstrousOnes(t *testing.T) {
 	token := r.session(`{}`).RelayToken
 	for _, route := range []string{actionsRoute, "/mcp", "/act", refreshRoute, action.Route + "/lease"} {
 		r.post(route, token, strings.Repeat("[", 10_000)).refused("validation_error", "nested")
-		got := must(http.ReadResponse(bufio.NewReader(r.dribble(headOf(route, token, maxActionBodyBytes+1))), nil)) //nolint:bodyclose // It is closed below, which must hides from the linter.
-		response{t, got.StatusCode, got.Header, must(io.ReadAll(got.Body))}.refused("too_large")
-		_ = got.Body.Close()
+		r.replyOn(bufio.NewReader(r.dribble(headOf(route, token, maxActionBodyBytes+1)))).refused("too_large")
 	}
 	for _, route := range []string{actionsRoute, "/mcp", "/act"} {
 		r.post(route, token, `{"a":[`+strings.Repeat("{},", 200_000)+`{}]}`).refused("validation_error", "values")

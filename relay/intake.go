@@ -20,8 +20,8 @@ const (
 
 // An intake is what one request of an agent holds, from its first byte to the last of its reply.
 type intake struct {
+	http.ResponseWriter
 	daemon  *Daemon
-	w       http.ResponseWriter
 	request *http.Request
 	budget  *budget
 	bytes   int64
@@ -43,7 +43,7 @@ func (in *intake) read(session pairing.Session) ([]byte, error) {
 			WithHint("Read the replies to earlier ones.")
 	}
 	keepOpen(in.request)
-	return readBytes(in.w, in.request, maxActionBodyBytes, in.reserve)
+	return readBytes(in.ResponseWriter, in.request, maxActionBodyBytes, in.reserve)
 }
 
 func (in *intake) reserve(size int64) error {
@@ -58,6 +58,16 @@ func (in *intake) reserve(size int64) error {
 	_, _ = io.CopyN(io.Discard, in.request.Body, size)
 	return action.Errorf(action.CodeRateLimited, "too many large requests are under way").WithHint("Send it again when one has ended.")
 }
+
+// Write counts a reply against the session for as long as the client leaves it unread. It follows read.
+func (in *intake) Write(reply []byte) (int, error) {
+	release := in.budget.holdReply(reply)
+	defer release()
+	return in.ResponseWriter.Write(reply)
+}
+
+// Unwrap lets a handler flush.
+func (in *intake) Unwrap() http.ResponseWriter { return in.ResponseWriter }
 
 // checkForwardedBody bounds what another package's decoder will make of a body.
 func checkForwardedBody(body []byte) error {

@@ -91,7 +91,7 @@ func (d *Daemon) agentsOnly(next http.Handler) http.Handler {
 		if err != nil {
 			return err
 		}
-		in := intake{daemon: d, w: w, request: r}
+		in := &intake{ResponseWriter: w, daemon: d, request: r}
 		defer in.release()
 		body, err := in.read(session)
 		if err == nil {
@@ -101,7 +101,7 @@ func (d *Daemon) agentsOnly(next http.Handler) http.Handler {
 			return err
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		next.ServeHTTP(w, r)
+		next.ServeHTTP(in, r)
 		return nil
 	})
 }
@@ -115,7 +115,7 @@ func (d *Daemon) doerAndScopes(token string) (action.Doer, []action.Scope, error
 }
 
 func (d *Daemon) postAction(w http.ResponseWriter, r *http.Request) error {
-	in := intake{daemon: d, w: w, request: r}
+	in := &intake{ResponseWriter: w, daemon: d, request: r}
 	defer in.release()
 	session, refusal := d.store.Authenticate(bearer.Token(r))
 	// The body is read only for a caller that has passed.
@@ -129,7 +129,7 @@ func (d *Daemon) postAction(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return auditedError{err}
 	}
-	writeJSON(w, http.StatusOK, reply)
+	writeJSON(in, http.StatusOK, reply)
 	return nil
 }
 
