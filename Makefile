@@ -15,6 +15,9 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 TEST_FLAGS := -count=1 -vet=off -timeout $(TEST_TIMEOUT)
 # goja runs in one goroutine, and the race detector would only slow it tenfold.
 CONCURRENT = $(filter-out %/jstests,$(shell go list ./...))
+# The same holds for loops over the bytes of one message. Without inlining, what they read through reflect is still watched.
+CODECS := compress/... encoding/base64 encoding/json image/... regexp/... github.com/getkin/... github.com/santhosh-tekuri/...
+RACE_FLAGS := -race -gcflags=all=-dwarf=false $(foreach codec,$(CODECS),'-gcflags=$(codec)=-race=false -l -dwarf=false')
 
 .PHONY: build demo dist test test-packages lint fuzz bench soak node-modules
 # Two package installs cannot run at once.
@@ -34,16 +37,16 @@ dist:
 # The slowest package starts first. What the tests build themselves needs no cgo.
 test: $(NPM_STAMP)
 	@.ci/install browser display fonts pdf compiler
-	CGO_ENABLED=1 go test -race $(TEST_FLAGS) -exec 'env CGO_ENABLED=0' ./relay/internal/e2e $(CONCURRENT)
+	CGO_ENABLED=1 go test $(RACE_FLAGS) $(TEST_FLAGS) -exec 'env CGO_ENABLED=0' ./relay/internal/e2e $(CONCURRENT)
 	go test $(TEST_FLAGS) ./jstests
 
 # Compiles what `make test` needs, which takes no browser.
 test-packages:
-	CGO_ENABLED=1 go list -race -export -deps -test $(CONCURRENT) >/dev/null
+	CGO_ENABLED=1 go list $(RACE_FLAGS) -export -deps -test $(CONCURRENT) >/dev/null
 
 soak:
 	@.ci/install browser fonts
-	go test -count=1 -v -timeout 30m ./relay/internal/e2e -run '^TestSoak$$' -soak.actions $(ACTIONS) -soak.seed $(SEED)
+	go test -count=1 -v -timeout 30m ./relay/internal/e2e -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
 
 lint: $(GOLANGCI) $(NPM_STAMP)
 	$(GOLANGCI) run ./...

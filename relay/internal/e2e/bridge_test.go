@@ -51,6 +51,7 @@ func (a *agent) viaBridge(status int, route string, body obj) reply {
 }
 
 func TestBridgeDrivesAForm(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, withManaged(t), func(o *relay.Options) { o.Bridge = bridge.Handler })
 	s := newSite(t)
 	form, done := s.page(bridgeForm), s.serve("/done", "<h1>Thanks</h1>")

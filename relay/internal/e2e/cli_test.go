@@ -12,7 +12,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -80,10 +79,8 @@ const commandLinePage = `<form action=/sent><label>Name <input name=name></label
 	<script>document.title = noise.textContent = "Shop \x1b]0;x\x07\x1b[2J\x9b31m\u202e"</script>` + uploadPage
 
 func TestTheCommandLine(t *testing.T) {
-	sh, site := shell{t, installRelayd(t, filepath.Join(t.TempDir(), "relayd")), t.TempDir()}, newSite(t)
-	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", sh.program, "../../../cmd/relayd")
-	build.Stderr = t.Output()
-	check(t, build.Run())
+	t.Parallel()
+	sh, site := shell{t, installRelayd(t, builtRelayd(t)), t.TempDir()}, newSite(t)
 	t.Cleanup(func() {
 		sh.says("stop")
 		sh.awaitNothingLeft(t)

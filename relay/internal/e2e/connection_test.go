@@ -81,6 +81,7 @@ func (p *page) putLinkSecret(t testing.TB, secret string) {
 }
 
 func TestTheLinkAndItsTabsComeBackWithoutAClick(t *testing.T) {
+	t.Parallel()
 	r, links := newLinkCountingRig(t)
 	r.browser = startBrowser(t, browserOptions{})
 	r.pair(t, r.browser, "")
@@ -108,6 +109,7 @@ func TestTheLinkAndItsTabsComeBackWithoutAClick(t *testing.T) {
 }
 
 func TestAnActionCutOffIsUnknownAndNotRepeated(t *testing.T) {
+	t.Parallel()
 	r, s := newRig(t), newSite(t)
 	r.browser = startBrowser(t, browserOptions{})
 	r.pair(t, r.browser, "")
@@ -139,6 +141,7 @@ func TestAnActionCutOffIsUnknownAndNotRepeated(t *testing.T) {
 }
 
 func TestThePairingOutlivesTheBrowserAndItsTabsDoNot(t *testing.T) {
+	t.Parallel()
 	r, links := newLinkCountingRig(t)
 	profile := browserOptions{profile: t.TempDir()}
 	r.browser = startBrowser(t, profile)
@@ -179,6 +182,7 @@ func TestThePairingOutlivesTheBrowserAndItsTabsDoNot(t *testing.T) {
 }
 
 func TestVersion1RecordsStillLoad(t *testing.T) {
+	t.Parallel()
 	b, url := startBrowser(t, browserOptions{}), newSite(t).page("<title>Held</title>")
 	b.openTab(t, url)
 	popup := b.openPopup(t)

@@ -128,6 +128,7 @@ func TestConsentIsAskedForAndALateAnswerCounts(t *testing.T) {
 }
 
 func TestConsentForGoodOutlivesBrowserAndDaemon(t *testing.T) {
+	t.Parallel()
 	profile := browserOptions{profile: t.TempDir()}
 	r, s := newAskingRig(t, profile), newSite(t)
 	url := s.page("Known")
@@ -243,6 +244,7 @@ func TestConsentWithholdsAFrameUntilItsSiteHasAYes(t *testing.T) {
 }
 
 func TestConsentShowsALongSiteWholeInTheNotificationsWindow(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(o *relay.Options) { o.Allowlist = must(allowlist.Parse(listNamingNoHost)) })
 	r.browser = startBrowser(t, browserOptions{})
 	r.pair(t, r.browser, "")

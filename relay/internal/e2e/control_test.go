@@ -76,6 +76,7 @@ func TestControlPausesResumesAndRevokesOneSession(t *testing.T) {
 }
 
 func TestControlRevokesWhileTheDaemonIsDown(t *testing.T) {
+	t.Parallel()
 	r, s := newPairedRig(t, browserOptions{}), newSite(t)
 	a, popup := r.agent(t), popupPage{r.openPopup(t)}
 	a.open(s.page("Private"))
@@ -213,6 +214,7 @@ func TestTakeOverEndingOffTheListLetsTheTabGo(t *testing.T) {
 }
 
 func TestVersion1OversightRecordsStillLoad(t *testing.T) {
+	t.Parallel()
 	r, url := newPairedRig(t, browserOptions{}), newSite(t).page("<button>Go</button>")
 	a, revoked, popup := r.agent(t), r.agent(t), popupPage{r.openPopup(t)}
 	tab := a.open(url)

@@ -62,11 +62,8 @@ func (c *goalCommand) exits(want int) (stdout, stderr string) {
 }
 
 func TestGoalsThroughTheCommand(t *testing.T) {
-	g := goalShell{installedRelayd: installRelayd(t, filepath.Join(t.TempDir(), "relayd"))}
+	g := goalShell{installedRelayd: installRelayd(t, builtRelayd(t))}
 	g.settings = string(must(os.ReadFile(filepath.Join(g.home, "config.toml"))))
-	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", g.program, "../../../cmd/relayd")
-	build.Stderr = t.Output()
-	check(t, build.Run())
 	t.Cleanup(func() {
 		g.run(t, "stop")
 		eventually(t, "the browser has gone", func() bool { return len(g.processes()) == 0 })

@@ -83,6 +83,7 @@ func TestHeadersReachOneHostFromOneSession(t *testing.T) {
 }
 
 func TestHeadersOutliveTheWorkerButNotTheSession(t *testing.T) {
+	t.Parallel()
 	r, s := newPairedRig(t, browserOptions{}), newSite(t)
 	a, here := r.agent(t, scriptAndState()), s.url("a.test"+s.echoHeaders())
 	a.open(here)

@@ -60,6 +60,7 @@ func packRelease(t *testing.T, source string) string {
 }
 
 func TestAnInstalledProgramOutlivesItsSource(t *testing.T) {
+	t.Parallel()
 	chromiumtest.Path(t)
 	clone, installed := cloneCheckout(t), filepath.Join(t.TempDir(), "My Программы")
 	release := packRelease(t, clone)
@@ -110,6 +111,7 @@ func TestAnInstalledProgramOutlivesItsSource(t *testing.T) {
 }
 
 func TestAReleaseIsReproducible(t *testing.T) {
+	t.Parallel()
 	first, second := cloneCheckout(t), t.TempDir()
 	// The copy has another path, no history, a stray file, and a file of another mode and age.
 	check(t, os.CopyFS(second, os.DirFS(first)))

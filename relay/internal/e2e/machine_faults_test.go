@@ -52,12 +52,10 @@ func (m faultyMachine) setWritable(t *testing.T, writable bool) {
 }
 
 func TestFaultsOfTheMachine(t *testing.T) {
+	t.Parallel()
 	chromiumtest.Path(t)
 	folder := folderForAnyUser(t)
-	program := filepath.Join(folder, "relayd")
-	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "../../../cmd/relayd").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	program := copyRelayd(t, folder)
 	m := faultyMachine{installedRelayd{program, folderForAnyUser(t), folder}}
 
 	refusesToStart := func(daemon *exec.Cmd, words ...string) {

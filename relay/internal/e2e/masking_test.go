@@ -39,6 +39,7 @@ func (s *site) plantSecrets(seed string) string {
 }
 
 func TestPlantedSecretsReachNoReplyLogOrFile(t *testing.T) {
+	t.Parallel()
 	const seed = "zq7x"
 	log := must(os.Create(filepath.Join(t.TempDir(), "log")))
 	defer log.Close()

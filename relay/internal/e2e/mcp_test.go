@@ -64,12 +64,10 @@ func (i installedRelayd) hasSession(t *testing.T, name string) bool {
 }
 
 func TestMCP(t *testing.T) {
+	t.Parallel()
 	chromiumtest.Path(t)
 	folder := filepath.Join(t.TempDir(), "Мои программы 工具")
-	program := filepath.Join(folder, "relayd")
-	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "../../../cmd/relayd").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	program := copyRelayd(t, folder)
 	i, s := installRelayd(t, program), newSite(t)
 	t.Cleanup(func() {
 		i.run(t, "stop")

@@ -44,10 +44,7 @@ type fleet struct {
 func newFleet(t *testing.T) *fleet {
 	chromiumtest.Path(t)
 	f := &fleet{t: t, server: natstest.Start(t, natstest.Options{Names: []string{callerName, "laptop", "pool"}, MaxPayload: fleetMaxPayload, TLS: true})}
-	program := filepath.Join(t.TempDir(), "relayd")
-	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "../../../cmd/relayd").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	program := builtRelayd(t)
 	f.caller, f.pool = installRelayd(t, program), installRelayd(t, program)
 	f.callerSettings = f.configure(f.caller, callerName, "")
 	f.configure(f.pool, "pool", "share = 'managed'\nscopes = 'read, navigate, act, script, watch'\nmax_sessions = 8\n")

@@ -19,6 +19,7 @@ import (
 )
 
 func TestBrowsersOnOtherMachines(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t)
 	t.Run("are listed", f.areListed)
 	for _, browser := range []string{laptopBrowser, poolBrowser} {

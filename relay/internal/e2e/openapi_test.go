@@ -155,6 +155,7 @@ func TestEveryActionMatchesOpenAPI(t *testing.T) {
 }
 
 func TestOpenAPIRejectsWrongReplies(t *testing.T) {
+	t.Parallel()
 	const wait = `{"success":true,"action":"wait","error":"","elapsed_ms":1,"result":{"waited_ms":1},"events":[{"tab_id":"t1","type":"closed"}]}`
 	const batch = `{"success":true,"action":"batch","error":"","elapsed_ms":1,"result":{"steps":[` + wait + `]}}`
 	d := describedBy(t, newRig(t))
@@ -173,6 +174,7 @@ func TestOpenAPIRejectsWrongReplies(t *testing.T) {
 }
 
 func TestOtherRoutesMatchOpenAPI(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	d, owner := describedBy(t, r), must(r.owner.MintOwner(t.Context(), action.OwnerTokenRequest{})).Token
 	post := func(status int, route string, body any) reply {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAnotherExtensionsFrame(t *testing.T) {
+	t.Parallel()
 	r := newPairedRig(t, browserOptions{headed: true})
 	_, err := r.LoadExtension(t.Context(), "testdata/other-extension")
 	check(t, err)

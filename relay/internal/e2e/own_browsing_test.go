@@ -194,6 +194,7 @@ func TestLimitWorkersOfASiteThatThePersonHasOpenAreTheirs(t *testing.T) {
 
 // A reload takes away the rules and the worker. Here that moment lasts until the page has left.
 func TestLimitAPageThatLeavesDuringAReloadIsClosed(t *testing.T) {
+	t.Parallel()
 	r, s, far := newPairedRig(t, browserOptions{}), newSite(t), newFarSite(t)
 	a, url, address := r.agent(t), s.page("Here"), far.url("b.test/agent")
 	a.open(url)

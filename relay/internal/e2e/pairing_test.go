@@ -51,6 +51,7 @@ func (r *rig) pairedBrowserNames() (names []string) {
 }
 
 func TestPairingAndUnpairing(t *testing.T) {
+	t.Parallel()
 	r, s := newRig(t), newSite(t)
 	r.browser = startBrowser(t, browserOptions{})
 	popup, code := r.openPopup(t), r.freshPairingCode()
@@ -111,6 +112,7 @@ func TestPairingAndUnpairing(t *testing.T) {
 }
 
 func TestThePairingFollowsItsDaemonToOtherAddresses(t *testing.T) {
+	t.Parallel()
 	r, s := newRig(t), newSite(t)
 	r.browser = startBrowser(t, browserOptions{})
 	popup := r.openPopup(t)
@@ -156,6 +158,7 @@ func TestThePairingFollowsItsDaemonToOtherAddresses(t *testing.T) {
 }
 
 func TestEachSessionChoosesItsProfile(t *testing.T) {
+	t.Parallel()
 	r, s := newRig(t), newSite(t)
 	names, profiles := []string{"home", "work"}, map[string]*browser{}
 	for _, name := range names {

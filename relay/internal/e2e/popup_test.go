@@ -225,6 +225,7 @@ func TestPopupKeepsMarkupAsText(t *testing.T) {
 }
 
 func TestPopupPairsByKeyboardAndFollowsTheLink(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.browser = startBrowser(t, browserOptions{})
 	popup := popupPage{r.openPopup(t)}

@@ -82,18 +82,26 @@ func (i installedRelayd) awaitNothingLeft(t *testing.T) {
 	})
 }
 
-func buildRelayd(t *testing.T) string {
-	t.Helper()
+var builtRelayd = shared(func(t testing.TB) string {
 	program := filepath.Join(t.TempDir(), "relayd")
 	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "../../../cmd/relayd").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return program
+})
+
+// copyRelayd leaves the writing to cp: a file that is open here as another test forks cannot be run.
+func copyRelayd(t *testing.T, folder string) string {
+	t.Helper()
+	check(t, os.MkdirAll(folder, 0o755))
+	runTool(t, folder, "cp", builtRelayd(t), ".")
+	return filepath.Join(folder, "relayd")
 }
 
 func TestTheRealProgram(t *testing.T) {
+	t.Parallel()
 	chromiumtest.Path(t)
-	program, s := buildRelayd(t), newSite(t)
+	program, s := builtRelayd(t), newSite(t)
 	url := strings.Replace(s.page("Managed"), "a.test", "127.0.0.1", 1)
 
 	t.Run("kill -9 leaves nothing, and the home folder serves again", func(t *testing.T) {

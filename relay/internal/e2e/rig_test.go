@@ -31,7 +31,7 @@ type rig struct {
 	owner   *client.Owner
 }
 
-// Tests that leave the browser as they found it share these.
+// Tests that leave the browser as they found it share these, in turn, and so without t.Parallel.
 var (
 	headlessRig = shared(func(t testing.TB) *rig { return newPairedRig(t, browserOptions{}) })
 	headedRig   = shared(func(t testing.TB) *rig { return newPairedRig(t, browserOptions{headed: true}) })
@@ -142,16 +142,16 @@ func (l lasting) TempDir() string {
 
 var sharing sync.Mutex
 
-func shared(start func(testing.TB) *rig) func(testing.TB) *rig {
-	var started *rig
-	return func(t testing.TB) *rig {
+func shared[T any](start func(testing.TB) T) func(testing.TB) T {
+	var started *T
+	return func(t testing.TB) T {
 		t.Helper()
 		sharing.Lock()
 		defer sharing.Unlock()
 		if started == nil {
-			started = start(lasting{t})
+			started = new(start(lasting{t}))
 		}
-		return started
+		return *started
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 )
 
 func TestThePersonsWordOnACallerBindsItsRun(t *testing.T) {
+	t.Parallel()
 	// The test stands in for the model, and acts through the run's own session.
 	starters := make(chan action.RunStarter, 1)
 	r := newRig(t, func(o *relay.Options) {

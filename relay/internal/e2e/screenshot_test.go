@@ -71,6 +71,7 @@ func TestScreenshots(t *testing.T) {
 }
 
 func TestScreenshotsAtAnotherPixelRatioAndZoom(t *testing.T) {
+	t.Parallel()
 	r := newPairedRig(t, browserOptions{args: []string{"--force-device-scale-factor=2"}})
 	a, url := r.agent(t), newSite(t).page(tallPage)
 	a.open(url)

@@ -24,11 +24,9 @@ import (
 )
 
 func TestSetupLeadsToAGreenDoctor(t *testing.T) {
+	t.Parallel()
 	browserPath, ctx := chromiumtest.Path(t), context.Background()
-	program := filepath.Join(t.TempDir(), "мои программы", "relayd")
-	if out, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "../../../cmd/relayd").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	program := copyRelayd(t, filepath.Join(t.TempDir(), "мои программы"))
 	i, user := installRelayd(t, program), t.TempDir()
 	relayd := func(args ...string) *exec.Cmd {
 		command := i.command(t, args...)

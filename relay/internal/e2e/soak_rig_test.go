@@ -29,7 +29,7 @@ type soakRig struct {
 func newSoakRig(t *testing.T, site string) *soakRig {
 	r := &soakRig{profile: browserOptions{profile: t.TempDir()}}
 	r.launch(t)
-	r.installed = installRelayd(t, buildRelayd(t))
+	r.installed = installRelayd(t, builtRelayd(t))
 	r.serve(t, "127.0.0.1:0")
 	r.url = r.owner.URL()
 	r.forwarder = newLinkForwarder(t, r.address())

@@ -29,7 +29,7 @@ const (
 	soakRows = 12
 )
 
-var soakClient = &http.Client{Timeout: soakTimeout + soakMargin, Transport: &http.Transport{MaxIdleConnsPerHost: soakSessions}}
+var soakClient = &http.Client{Timeout: soakTimeout + soakMargin, Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
 
 // A soakTab is what a session believes of one of its tabs.
 type soakTab struct {

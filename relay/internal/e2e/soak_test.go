@@ -12,16 +12,14 @@ import (
 )
 
 var (
-	soakActions = flag.Int("soak.actions", 200, "the least number of actions in TestSoak")
-	soakSeed    = flag.Uint64("soak.seed", 1, "chooses TestSoak's actions and faults; 0 draws a seed")
+	soakActions  = flag.Int("soak.actions", 200, "the least number of actions in TestSoak")
+	soakSessions = flag.Int("soak.sessions", 4, "how many sessions work at once in TestSoak")
+	soakSeed     = flag.Uint64("soak.seed", 1, "chooses TestSoak's actions and faults; 0 draws a seed")
 )
 
-const (
-	soakSessions        = 10
-	soakActionsPerFault = 100
-)
+const soakActionsPerFault = 100
 
-// A soakTrial is ten sessions at work, and the faults that befall them.
+// A soakTrial is sessions at work, and the faults that befall them.
 type soakTrial struct {
 	*soakRig
 	random   *rand.Rand
@@ -40,10 +38,10 @@ func TestSoak(t *testing.T) {
 	if seed == 0 {
 		seed = uint64(rand.Uint32()) + 1
 	}
-	t.Logf("-soak.seed %d -soak.actions %d", seed, *soakActions)
+	t.Logf("-soak.seed %d -soak.actions %d -soak.sessions %d", seed, *soakActions, *soakSessions)
 	s := &soakTrial{ledger: newSoakLedger(t), random: rand.New(rand.NewPCG(seed, 0)), faults: map[string]int{}}
 	s.soakRig = newSoakRig(t, s.ledger.site.originOf("a.test"))
-	for number := range uint64(soakSessions) {
+	for number := range uint64(*soakSessions) {
 		s.sessions = append(s.sessions, newSoakSession(t, s, number, rand.New(rand.NewPCG(seed, number+1))))
 	}
 	// A trial that gives up halfway still says what went wrong until then.
@@ -83,7 +81,7 @@ func (s *soakTrial) stretch(t *testing.T, actions int, kinds ...[]soakFault) {
 	start, faults := s.answered.Load(), s.dealFaults(actions/soakActionsPerFault, kinds)
 	s.awaitService(t, "a rest")
 	for i, fault := range faults {
-		s.awaitAnswers(t, max(start+int64(i*actions/len(faults)), s.answered.Load())+1+s.random.Int64N(soakSessions))
+		s.awaitAnswers(t, max(start+int64(i*actions/len(faults)), s.answered.Load())+1+s.random.Int64N(int64(*soakSessions)))
 		s.ledger.noteFault(fault.name)
 		s.faults[fault.name]++
 		struck := time.Now()

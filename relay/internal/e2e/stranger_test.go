@@ -166,6 +166,7 @@ func (m *mockRelay) takeOver(t testing.TB, address string) (leave func()) {
 }
 
 func TestAStrangerLearnsNothingAndCommandsNothing(t *testing.T) {
+	t.Parallel()
 	r, links := newLinkCountingRig(t)
 	r.browser = startBrowser(t, browserOptions{})
 	s, mock, popup, code := newSite(t), newMockRelay(t), r.openPopup(t), r.freshPairingCode()
@@ -220,6 +221,7 @@ func TestAStrangerLearnsNothingAndCommandsNothing(t *testing.T) {
 }
 
 func TestAnInjectedFrameOnlyEndsTheLink(t *testing.T) {
+	t.Parallel()
 	r, links := newLinkCountingRig(t)
 	r.browser = startBrowser(t, browserOptions{})
 	forwarder, popup := newLinkForwarder(t, r.options.Listen), r.openPopup(t)

@@ -252,6 +252,7 @@ func TestAllowedPopupsLoadOnceWithTheirBody(t *testing.T) {
 }
 
 func TestTheRulesAreBackAfterTheExtensionReloads(t *testing.T) {
+	t.Parallel()
 	r, links := newLinkCountingRig(t)
 	r.browser = startBrowser(t, browserOptions{})
 	r.pair(t, r.browser, "")
