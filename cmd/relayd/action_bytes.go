@@ -23,17 +23,18 @@ type byteSink struct {
 
 // openByteSink gives nil when the bytes stay in the JSON reply.
 func (a *app) openByteSink(call cmdline.Call) (*byteSink, error) {
+	begin := localfile.Begin
 	switch {
 	case a.json && call.File == "":
 		return nil, nil
 	case a.json && call.File == cmdline.Stdout:
 		return nil, errors.New("--json and - both need standard output; name a file")
 	case call.Action == "download":
-		call.File = cmp.Or(call.File, ".")
+		call.File, begin = cmp.Or(call.File, "."), localfile.BeginDownload
 	}
 	sink, to := &byteSink{}, a.out
 	if call.File != "" && call.File != cmdline.Stdout {
-		draft, err := localfile.Begin(call.File)
+		draft, err := begin(call.File)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/relayd/relayd/cmd/relayd/internal/settings"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/fileguard"
 	"github.com/relayd/relayd/relay/mcp"
 )
 
@@ -104,13 +105,16 @@ func (a *app) filesFolder(typed string) (*mcp.Folder, error) {
 	if err == nil && typed == "" && isTooWide(dir) {
 		err = fmt.Errorf("the working folder, %s, holds too much to offer unasked", dir)
 	}
+	if err == nil && typed == "" && isInHiddenFolder(dir) {
+		err = fmt.Errorf("the working folder, %s, is hidden or is in a hidden folder", dir)
+	}
 	if err == nil {
 		folder, err = mcp.OpenFolder(dir, home)
 	}
 	switch {
 	case err != nil && typed != "":
 		return nil, action.Errorf(action.CodeValidation, "--files cannot be used: %v", err).
-			WithHint("Name a folder that exists, outside relayd's home folder.")
+			WithHint("Name a folder that exists, outside relayd's home folder and any credential store.")
 	case err != nil:
 		a.err.Printf("No file is read or written: %v. Name a folder with --files.\n", err)
 	}
@@ -127,4 +131,9 @@ func isTooWide(dir string) bool {
 		}
 	}
 	return false
+}
+
+func isInHiddenFolder(dir string) bool {
+	target, _ := fileguard.RealPath(dir)
+	return fileguard.IsHidden(target)
 }

@@ -12,7 +12,8 @@ import (
 func TestWhichFolderMCPOffers(t *testing.T) {
 	user := t.TempDir()
 	home, project, link := filepath.Join(user, "relayd"), filepath.Join(user, "project"), filepath.Join(t.TempDir(), "link")
-	for _, err := range []error{os.Mkdir(home, 0o700), os.Mkdir(project, 0o700), os.Symlink(user, link)} {
+	hidden, keys := filepath.Join(user, ".config", "tool"), filepath.Join(user, ".ssh")
+	for _, err := range []error{os.MkdirAll(hidden, 0o700), os.Mkdir(keys, 0o700), os.Mkdir(home, 0o700), os.Mkdir(project, 0o700), os.Symlink(user, link)} {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -22,6 +23,7 @@ func TestWhichFolderMCPOffers(t *testing.T) {
 	for _, c := range []struct{ working, flag, want string }{
 		{project, "", "a folder"}, {"/", "~/project", "a folder"}, {"/", "~", "a folder"},
 		{"/", "", "a notice"}, {user, "", "a notice"}, {link, "", "a notice"}, {home, "", "a notice"},
+		{hidden, "", "a notice"}, {hidden, ".", "a folder"}, {project, keys, "an error"},
 		{project, home, "an error"}, {project, "missing", "an error"},
 	} {
 		t.Chdir(c.working)

@@ -60,12 +60,38 @@ func TestNoPathLeavesTheFolder(t *testing.T) {
 		p.fails("upload", uploadOf(path), "forbidden")
 		p.fails("download", fmt.Sprintf(`{"id":"d1","path":%q}`, path), "forbidden")
 	}
-	if _, err := OpenFolder(filepath.Join(folder.path, "to-home"), folder.home); err == nil {
+	if _, err := OpenFolder(filepath.Join(folder.path, "to-home"), filepath.Join(folder.path, "home")); err == nil {
 		t.Error("relayd's home folder was opened")
 	}
 	p = overPipe(t, unreachable(t), Options{}, "")
 	p.fails("upload", uploadOf("a"), "--files")
 	p.fails("download", `{"id":"d1"}`, "--files")
+}
+
+func TestHiddenFilesAndCredentialsAreRefused(t *testing.T) {
+	folder := newFolder(t)
+	key := "-----BEGIN PRIVATE KEY-----\nmadeUpMadeUpMadeUpMadeUp"
+	for name, text := range map[string]string{".env": "KEY=made-up", ".git/config": "", "docs/id_rsa": "", "deploy": key} {
+		path := filepath.Join(folder.path, name)
+		must(0, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(0, os.WriteFile(path, []byte(text), 0o600))
+	}
+	must(0, os.Symlink(".env", filepath.Join(folder.path, "notes.txt")))
+	must(0, os.Symlink(".git", filepath.Join(folder.path, "repo")))
+	p := overPipe(t, unreachable(t), Options{Files: folder}, "")
+	for path, cause := range map[string]string{
+		".env": "hidden", "file://" + folder.path + "/%2Eenv": "hidden", "docs/../.env": "hidden", ".git/config": "hidden",
+		"notes.txt": "hidden", "repo/config": "hidden", "to-docs/id_rsa": "name of a key", "deploy": "private key",
+	} {
+		p.fails("upload", uploadOf(path), "forbidden", cause, "ask the person to attach it")
+		p.fails("batch", fmt.Sprintf(`{"steps":[{"action":"upload","arguments":{"ref":"e1","files":[%q]}}]}`, path), "forbidden", cause)
+	}
+	for _, path := range []string{".env", ".envrc", ".git/hooks/pre-commit", ".vscode/", "notes.txt", "repo", "repo/hooks/pre-commit"} {
+		p.fails("download", fmt.Sprintf(`{"id":"d1","path":%q}`, path), "forbidden", "hidden", "ordinary name")
+	}
+	// No other tool takes a path.
+	p.fails("load_state", `{"path":".env"}`, `unknown field "load_state.path"`)
+	p.fails("save_state", `{"origin":"https://shop.test","path":".env"}`, `unknown field "save_state.path"`)
 }
 
 // downloads gives "0123456789" four bytes at a time, and names it after its id.

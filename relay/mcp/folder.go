@@ -13,28 +13,27 @@ import (
 	"unicode"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/fileguard"
 )
 
 // A Folder is the only place where uploads are read and downloads are written.
 type Folder struct {
-	root       *os.Root
-	path, home string
+	root  *os.Root
+	path  string
+	guard fileguard.Guard
 }
 
-// OpenFolder opens dir, except for what lies in home, where relayd keeps its secrets.
+// OpenFolder opens dir, except for hidden files, credentials and relayd's home folder.
 func OpenFolder(dir, home string) (*Folder, error) {
-	dir, err := realPath(dir)
+	guard, err := fileguard.New(dir, home)
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{path: dir}
-	if f.home, err = realPath(home); err != nil {
-		return nil, err
+	f := &Folder{path: guard.Base(), guard: guard}
+	if err := guard.CheckWrite(f.path); err != nil {
+		return nil, fmt.Errorf("%s %w", f.path, err)
 	}
-	if f.inHome(dir) {
-		return nil, fmt.Errorf("%s lies in relayd's home folder", dir)
-	}
-	if f.root, err = os.OpenRoot(dir); err != nil {
+	if f.root, err = os.OpenRoot(f.path); err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -42,32 +41,6 @@ func OpenFolder(dir, home string) (*Folder, error) {
 
 // Close releases the folder.
 func (f *Folder) Close() error { return f.root.Close() }
-
-// realPath follows the links in a path whose last parts need not exist.
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	if _, err := os.Lstat(path); err == nil || filepath.Dir(path) == path {
-		return filepath.EvalSymlinks(path)
-	}
-	parent, err := realPath(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
-}
-
-// inHome compares files as well as names, since a file system may ignore case.
-func (f *Folder) inHome(path string) bool {
-	home, _ := os.Stat(f.home)
-	for ; ; path = filepath.Dir(path) {
-		if info, _ := os.Stat(path); path == f.home || os.SameFile(info, home) {
-			return true
-		}
-		if path == filepath.Dir(path) {
-			return false
-		}
-	}
-}
 
 // asTyped undoes the ways in which people hand over a path: in quotes, as a URL, or under ~.
 func asTyped(path string) string {
@@ -86,29 +59,47 @@ func asTyped(path string) string {
 	return path
 }
 
+func (f *Folder) absolute(typed string) string {
+	path := asTyped(typed)
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(f.path, path)
+}
+
 // locate gives a path's name within the root, with no links left in it.
 func (f *Folder) locate(typed string) (string, error) {
-	path := asTyped(typed)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(f.path, path)
-	}
 	// A broken link counts as outside, since writing through it could land anywhere.
-	path, linkErr := realPath(path)
+	path, linkErr := fileguard.RealPath(f.absolute(typed))
 	name, err := filepath.Rel(f.path, path)
 	if linkErr != nil || err != nil || !filepath.IsLocal(name) {
 		return "", action.Errorf(action.CodeForbidden, "%.200q does not lead into the files folder, %q", typed, f.path).
 			WithHint("Use a path in that folder, or ask the person to move the file there.")
 	}
-	if f.inHome(path) {
-		return "", action.Errorf(action.CodeForbidden, "%.200q lies in relayd's home folder", typed).WithHint("Use a path outside it.")
-	}
 	return name, nil
+}
+
+// locateDestination is locate for a file that is about to be written.
+func (f *Folder) locateDestination(typed string) (string, error) {
+	if err := f.guard.CheckWrite(f.absolute(typed)); err != nil {
+		return "", action.Errorf(action.CodeForbidden, "nothing is saved as %.200q, which %v", typed, err).
+			WithHint("Choose an ordinary name in the files folder, or leave path out.")
+	}
+	return f.locate(typed)
+}
+
+func uploadRefused(typed string, cause error) error {
+	return action.Errorf(action.CodeForbidden, "%.200q is not uploaded, because it %v", typed, cause).
+		WithHint("Such files often contain secrets. If the site really needs this one, ask the person to attach it.")
 }
 
 func (f *Folder) read(typed string, limit int64) ([]byte, error) {
 	name, err := f.locate(typed)
 	if err != nil {
 		return nil, err
+	}
+	if err := f.guard.CheckRead(f.absolute(typed)); err != nil {
+		return nil, uploadRefused(typed, err)
 	}
 	// Opening a pipe would block, so the kind is checked first.
 	info, err := f.root.Lstat(name)
@@ -131,12 +122,15 @@ func (f *Folder) read(typed string, limit int64) ([]byte, error) {
 		return nil, action.Errorf(action.CodeTooLarge, "with %.200q, the files have more than %d bytes", typed, maxUploadBytes).
 			WithHint("Upload fewer at a time, or ask the person to attach a larger file.")
 	}
+	if err := fileguard.CheckContent(f.absolute(typed), data); err != nil {
+		return nil, uploadRefused(typed, err)
+	}
 	return data, nil
 }
 
 // write makes a new file at typed or, where that names a folder, under the suggested name in it.
 func (f *Folder) write(typed, suggested string, fill func(io.Writer) error) (string, error) {
-	name, err := f.locate(typed)
+	name, err := f.locateDestination(typed)
 	if err != nil {
 		return "", err
 	}

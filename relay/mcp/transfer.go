@@ -97,7 +97,7 @@ func (t *translation) planDownload(arguments object) error {
 		return err
 	}
 	t.destinations = append(t.destinations, path)
-	_, err = t.folder.locate(path)
+	_, err = t.folder.locateDestination(path)
 	return err
 }
 

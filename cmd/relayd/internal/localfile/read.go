@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/fileguard"
 )
 
 // A request holds 16 MiB, and base64 adds a third.
@@ -23,7 +24,7 @@ func Uploads(paths []string) ([]action.File, error) {
 	var files []action.File
 	room := maxUploadBytes
 	for _, path := range paths {
-		data, err := read(path, room)
+		data, err := readUpload(path, room)
 		if err != nil {
 			return nil, err
 		}
@@ -43,14 +44,34 @@ func Request(path string, stdin io.Reader) (data []byte, err error) {
 	} else {
 		data, err = read(path, maxRequestBytes)
 	}
+	if _, refused := errors.AsType[fileguard.Refusal](err); refused {
+		return nil, action.Errorf(action.CodeValidation, "%q is not read, because it %v", path, err).
+			WithHint("If the person wants it used, they can give - as the file and send it on standard input.")
+	}
 	if len(data) == maxRequestBytes {
 		return nil, fmt.Errorf("%q is too large; send less than %d MiB at a time", path, maxRequestBytes>>20)
 	}
 	return data, err
 }
 
+func readUpload(path string, limit int) ([]byte, error) {
+	data, err := read(path, limit)
+	if err == nil {
+		err = fileguard.CheckContent(expandHome(path), data)
+	}
+	if _, refused := errors.AsType[fileguard.Refusal](err); refused {
+		return nil, action.Errorf(action.CodeValidation, "%q is not uploaded, because it %v", path, err).
+			WithHint("Such files often contain secrets. If the site really needs this one, the person can attach it in the browser.")
+	}
+	return data, err
+}
+
 func read(path string, limit int) ([]byte, error) {
-	file, err := os.Open(expandHome(path))
+	checked, err := guarded(path, fileguard.Guard.CheckRead)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(checked)
 	if err != nil {
 		return nil, failed("read", path, err)
 	}
