@@ -4,6 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	openai "github.com/sashabaranov/go-openai"
@@ -12,7 +16,7 @@ import (
 // A looseReply is a chat completion as compatible servers really send it.
 type looseReply struct {
 	Choices []struct {
-		FinishReason openai.FinishReason `json:"finish_reason"`
+		FinishReason string `json:"finish_reason"`
 		Message      struct {
 			Content, Reasoning any
 			Refusal            string
@@ -60,9 +64,67 @@ func standardReply(body []byte, clean func(string) string) ([]byte, bool) {
 		message.Content = clean(textOf(given.Reasoning))
 	}
 	return encode(openai.ChatCompletionResponse{
-		Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: loose.Choices[0].FinishReason}},
+		Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: standardReason(loose.Choices[0].FinishReason)}},
 		Usage:   openai.Usage{TotalTokens: max(0, loose.Usage.Total, loose.Usage.Prompt+loose.Usage.Completion)},
 	}), true
+}
+
+// standardReason sorts the providers' words for why a reply ended. Any other word is
+// kept, and the run fails on it, since the reply may be only a part.
+func standardReason(given string) openai.FinishReason {
+	// Gemini adds details after a colon.
+	switch word, _, _ := strings.Cut(strings.ToLower(given), ":"); word {
+	case "", "stop", "tool_calls", "tool_call", "function_call", "tool_use", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed":
+		return openai.FinishReasonStop
+	case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded":
+		return openai.FinishReasonLength
+	case "content_filter", "content_filtered", "refusal", "safety", "recitation", "prohibited_content", "sensitive":
+		return openai.FinishReasonContentFilter
+	}
+	return openai.FinishReason(given)
+}
+
+// A reportedError is a failure that a server tells of under the status 200, as gateways
+// do once they have begun to answer.
+type reportedError struct {
+	// status is zero unless the error's code is an HTTP status.
+	status  int
+	message string
+}
+
+func errorInReply(body []byte) (reportedError, bool) {
+	var reply struct {
+		Error   any
+		Choices []struct {
+			Error        any
+			FinishReason string `json:"finish_reason"`
+		}
+	}
+	_ = json.Unmarshal(body, &reply) // A member of another type must not hide the rest.
+	given, reason := reply.Error, ""
+	if len(reply.Choices) > 0 {
+		if reason = strings.ToLower(reply.Choices[0].FinishReason); isBlank(given) {
+			given = reply.Choices[0].Error
+		}
+	}
+	if isBlank(given) {
+		failed := slices.Contains([]string{"error", "network_error", "abort", "insufficient_system_resource"}, reason)
+		return reportedError{message: fmt.Sprintf("finish_reason is %q", reason)}, failed
+	}
+	reported := reportedError{message: serverMessage(encode(given))}
+	members, _ := given.(map[string]any)
+	if code, _ := strconv.Atoi(fmt.Sprint(members["code"])); code >= 400 && code < 600 {
+		reported.status = code
+	}
+	return reported, true
+}
+
+// isBlank knows the ways in which servers write that there is no error.
+func isBlank(value any) bool {
+	if members, isObject := value.(map[string]any); isObject {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(members)), func(member any) bool { return !isBlank(member) })
+	}
+	return value == nil || value == "" || value == false || value == 0.0
 }
 
 // encode is for values that came from JSON or are made for it.

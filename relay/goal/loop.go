@@ -109,6 +109,8 @@ func (r *run) takeStep(ctx context.Context) error {
 		return failRun("model", "The model declined: %s. Reword the goal, or try another model.", sentence(cmp.Or(reply.Refusal, "its content filter stopped the reply")))
 	case choice.FinishReason == openai.FinishReasonLength:
 		return r.askAgain("the reply was cut off at the model's length limit")
+	case choice.FinishReason != openai.FinishReasonStop:
+		return r.askAgain(fmt.Sprintf("the reply ended early, with the finish_reason %q", r.model.quote(string(choice.FinishReason))))
 	case len(reply.ToolCalls) > 0:
 		return r.runCalls(ctx, reply, view)
 	case reply.Content == "":

@@ -114,11 +114,15 @@ func (m *model) Do(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return nil, m.refused(response, body)
+		return nil, m.refused(fmt.Sprintf("answered %d", response.StatusCode), response.StatusCode, serverMessage(body), response.Header, body)
 	case err != nil:
 		return nil, m.unreachable(err)
 	case len(body) > maxReplyBytes:
 		return nil, &modelError{cause: "The model's reply is larger than 4 MB", next: "Check model.base_url, or try another model."}
+	}
+	if reported, failed := errorInReply(body); failed {
+		// An error with no status of its own counts as the server's, and is tried again.
+		return nil, m.refused("reported an error", cmp.Or(reported.status, http.StatusBadGateway), reported.message, response.Header, body)
 	}
 	standard, ok := standardReply(body, m.redact)
 	if !ok {
@@ -139,11 +143,10 @@ func (m *model) unreachable(err error) error {
 	}
 }
 
-func (m *model) refused(response *http.Response, body []byte) error {
-	status := response.StatusCode
-	failure := &modelError{cause: fmt.Sprintf("The model's server answered %d", status), after: retryAfter(response.Header, time.Now())}
+func (m *model) refused(what string, status int, message string, header http.Header, body []byte) error {
+	failure := &modelError{cause: "The model's server " + what, after: retryAfter(header, time.Now())}
 	// A 401 often quotes a part of the key.
-	if said := m.quote(serverMessage(body)); said != "" && status != http.StatusUnauthorized {
+	if said := m.quote(message); said != "" && status != http.StatusUnauthorized {
 		failure.cause += ": " + said
 	}
 	switch {

@@ -58,6 +58,48 @@ func TestModelFailuresNameTheNextStep(t *testing.T) {
 	}
 }
 
+func TestAnUnfinishedReplyIsNeitherAnAnswerNorACall(t *testing.T) {
+	messages := []string{
+		`{"content":"The price is"}`,
+		`{"tool_calls":[{"function":{"name":"click","arguments":"{\"ref\":\"e1\"}"}}]}`,
+		`{"tool_calls":[{"function":{"name":"finish","arguments":"{\"answer\":\"The price is\"}"}}]}`,
+	}
+	for _, c := range []struct {
+		reply, choice, cause string
+		asked                int
+	}{
+		{`"error":{"message":"Overloaded"},`, `"finish_reason":"stop",`, "reported an error: Overloaded (tried 5 times)", 5},
+		{``, `"error":{"code":502,"message":"Provider disconnected"},`, "Provider disconnected", 5},
+		{``, `"finish_reason":"error",`, `finish_reason is "error"`, 5},
+		{``, `"finish_reason":"insufficient_system_resource",`, "insufficient_system_resource", 5},
+		{`"error":{"code":"402","message":"No credit for ` + loopKey + `"},`, ``, "No credit for [key]. Check the account's credit", 1},
+		{``, `"finish_reason":"length",`, "cut off", 4},
+		{``, `"finish_reason":"MAX_TOKENS",`, "cut off", 4},
+		{``, `"finish_reason":"model_length",`, "cut off", 4},
+		{``, `"finish_reason":"content_filter",`, "content filter", 1},
+		{``, `"finish_reason":"content_filter: RECITATION",`, "content filter", 1},
+		{``, `"finish_reason":"interrupted",`, `ended early, with the finish_reason "interrupted"`, 4},
+	} {
+		for _, message := range messages {
+			l := &loopRig{replies: []any{fmt.Sprintf(`{%s"choices":[{%s"message":%s}]}`, c.reply, c.choice, message)}}
+			l.ends(t, "failed/model", c.cause)
+			wantPrinted(t, len(l.asked), fmt.Sprint(c.asked))
+			wantPrinted(t, l.actions, "[]")
+		}
+	}
+}
+
+func TestAnErrorUnderStatus200IsTriedAgain(t *testing.T) {
+	l := &loopRig{replies: []any{`{"error":"busy"}`, failingWith(200, "Retry-After", "3"), `{"error":{"code":429},"choices":null}`, finishing}}
+	l.ends(t, "completed", "Bought")
+	wantPrinted(t, l.slept, "[500ms 3s 2s]")
+
+	for _, none := range []string{`null`, `""`, `{}`, `{"code":0,"message":""}`} {
+		l := &loopRig{replies: []any{`{"error":` + none + `,"choices":[{"finish_reason":"eos","message":{"content":"Done"}}]}`}}
+		l.ends(t, "completed", "Done")
+	}
+}
+
 // Nothing here opens a connection.
 func TestModelSettings(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "key")

@@ -40,6 +40,8 @@ type modelMove struct {
 	thought, tool, arguments string
 	status                   int
 	retryAfter               string
+	// body, if set, is sent as it is, under the status 200.
+	body string
 }
 
 func modelCalls(tool string, arguments obj) modelMove {
@@ -85,6 +87,11 @@ func newMockModel(t testing.TB, policy func(modelTurn) modelMove) *mockModel {
 		m.turns = append(m.turns, turn)
 		m.mu.Unlock()
 		move := m.policy(turn)
+		if move.body != "" {
+			w.Header().Set("Retry-After-Ms", "1")
+			_, _ = io.WriteString(w, move.body)
+			return
+		}
 		if move.status != 0 {
 			if move.retryAfter != "" {
 				w.Header().Set("Retry-After", move.retryAfter)

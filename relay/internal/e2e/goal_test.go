@@ -73,6 +73,7 @@ func TestGoalsThroughTheCommand(t *testing.T) {
 	t.Run("a stuck run", g.getsStuck)
 	t.Run("malformed calls, 429 and 500", g.recovers)
 	t.Run("a refusing provider", g.isRefused)
+	t.Run("a reply that failed or was cut off", g.takesNoPartForAnAnswer)
 	t.Run("a page that gives orders", g.staysInTheAllowlist)
 	t.Run("SIGINT", func(t *testing.T) { g.isCutShort(t, syscall.SIGINT, 1) })
 	t.Run("SIGKILL", func(t *testing.T) { g.isCutShort(t, syscall.SIGKILL, -1) })
@@ -91,6 +92,20 @@ func TestGoalsThroughTheCommand(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func (g goalShell) takesNoPartForAnAnswer(t *testing.T) {
+	for choice, cause := range map[string]string{
+		`"finish_reason":"error","error":{"code":502,"message":"Provider disconnected"}`: "Provider disconnected",
+		`"finish_reason":"model_length"`:                                                 "cut off",
+	} {
+		model := newMockModel(t, func(modelTurn) modelMove {
+			return modelMove{body: `{"choices":[{` + choice + `,"message":{"content":"The price is"}}]}`}
+		})
+		out, errs := g.start(t, model, "Find the price", "--url", "about:blank").exits(2)
+		wantIn(t, errs, cause)
+		wantNotIn(t, out, "The price is")
+	}
 }
 
 func (g goalShell) ordersABook(t *testing.T) {
