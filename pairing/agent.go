@@ -26,6 +26,8 @@ type MintRequest struct {
 	TTL time.Duration
 	// Key asks for a token that lasts until it is revoked.
 	Key bool
+	// Resume is for a mint that nobody asked for by name. It is refused if the session was revoked.
+	Resume bool
 }
 
 // Tokens is what an agent holds. A key has no Refresh and a zero ExpiresAt.
@@ -57,9 +59,13 @@ func (s *Store) Mint(r MintRequest) (Tokens, error) {
 		return Tokens{}, fail(ErrInvalid, "the session %q belongs to a run, and gives out no tokens; choose another session id", id)
 	}
 	if !live {
+		if err := next.checkNotRevoked(id); err != nil && r.Resume {
+			return Tokens{}, err
+		}
 		if err := next.checkRoom(); err != nil {
 			return Tokens{}, err
 		}
+		next.forgetEnded(id)
 		record = sessionRecord{ID: id, Key: randomID(), CreatedAt: now}
 	}
 	grant := r.Grant.clone()
@@ -161,7 +167,7 @@ func (s *Store) Refresh(refreshToken string) (Tokens, error) {
 
 func (s *Store) revokeForReuse(id string) error {
 	next := s.current.Load().clone()
-	delete(next.sessions, id)
+	next.endSession(id, ByReuse)
 	s.notify = true
 	// The caller may be a thief, so a failed write is left for Sweep to report.
 	_ = s.withdraw(next)
@@ -192,8 +198,8 @@ func (s *Store) Authenticate(agentToken string) (Session, error) {
 func (st *state) sessionOf(c claims, now int64) (liveSession, error) {
 	session, ok := st.session(c.Subject, now)
 	if !ok {
-		return liveSession{}, fail(ErrUnauthorized,
-			"the token's session was revoked, or ended after 24 idle hours; start a new one with `relayd token`")
+		return liveSession{}, cmp.Or(st.checkNotRevoked(c.Subject), fail(ErrUnauthorized,
+			"the token's session was revoked, or ended after 24 idle hours; start a new one with `relayd token`"))
 	}
 	if session.Epoch != c.Epoch {
 		return liveSession{}, fail(ErrUnauthorized,

@@ -87,7 +87,7 @@ func (s *Store) Unpair(name string) error {
 	next.browsers = slices.DeleteFunc(next.browsers, named(tidy))
 	for id, session := range next.sessions {
 		if session.Grant.Browser == tidy {
-			next.revokeSession(id)
+			next.revokeSession(id, "")
 		}
 	}
 	s.notify = true

@@ -11,7 +11,7 @@ func TestChildHasItsParentsGrantAndNoLonger(t *testing.T) {
 	grant := Grant{Scopes: []string{"read"}, Allow: []string{"a.test"}, Strict: true, Browser: "work"}
 	for name, end := range map[string]func(s *Store, child Session) error{
 		"ended":   func(s *Store, child Session) error { s.EndChild(child); return nil },
-		"revoked": func(s *Store, _ Session) error { return s.Revoke("parent") },
+		"revoked": func(s *Store, _ Session) error { return s.Revoke("parent", ByOwner) },
 		"another grant": func(s *Store, _ Session) error {
 			_, err := s.Mint(MintRequest{SessionID: "parent", Grant: Grant{Scopes: []string{"act"}}})
 			return err

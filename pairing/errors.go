@@ -14,6 +14,8 @@ var (
 	ErrExpired = errors.New("expired")
 	// ErrReused comes with ErrUnauthorized when a spent refresh token ended its session.
 	ErrReused = errors.New("refresh token reused")
+	// ErrRevoked means that the session was ended on purpose. It wraps ErrUnauthorized.
+	ErrRevoked = fmt.Errorf("%w: revoked", ErrUnauthorized)
 	// ErrNotFound means that there is no such session, owner token, browser or state file.
 	ErrNotFound = errors.New("not found")
 	// ErrInvalid means that the input is malformed.

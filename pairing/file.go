@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	formatVersion = 1
+	// Version 2 adds fields to version 1, and changes none.
+	formatVersion = 2
 	ownerOnly     = 0o600
 )
 
@@ -26,6 +27,7 @@ type stateFile struct {
 	Browsers      []browserRecord `json:"browsers,omitempty"`
 	Owners        []ownerRecord   `json:"owners,omitempty"`
 	Sessions      []sessionRecord `json:"sessions,omitempty"`
+	EndedSessions []endedRecord   `json:"ended_sessions,omitempty"`
 	RevokedGuests []string        `json:"revoked_guests,omitempty"`
 }
 
@@ -60,7 +62,7 @@ func readState(path string) (*state, error) {
 	}
 	st := newState(file.Secret)
 	st.everPaired, st.browsers, st.owners = file.EverPaired, file.Browsers, file.Owners
-	st.revokedGuests = file.RevokedGuests
+	st.endedSessions, st.revokedGuests = file.EndedSessions, file.RevokedGuests
 	for _, record := range file.Sessions {
 		st.put(record, record.LastUsedAt)
 	}
@@ -73,7 +75,7 @@ func damaged(path string, cause error) error {
 }
 
 func (f *stateFile) check() error {
-	if f.Version != formatVersion {
+	if f.Version < 1 {
 		return errors.New("it has no format version")
 	}
 	if len(f.Secret) != secretBytes {
@@ -104,6 +106,11 @@ func (f *stateFile) check() error {
 			return fmt.Errorf("session %d is malformed or repeated", i+1)
 		}
 	}
+	for i, e := range f.EndedSessions {
+		if !unique("session", e.ID) || checkLabel("id", e.ID) != nil || Grant(e.Grant).check() != nil {
+			return fmt.Errorf("ended session %d is malformed or repeated", i+1)
+		}
+	}
 	return nil
 }
 
@@ -117,11 +124,11 @@ func createState(path string, st *state) error {
 func writeState(path string, st *state) error {
 	file := stateFile{
 		Version: formatVersion, Secret: st.secret, EverPaired: st.everPaired,
-		Browsers: st.browsers, Owners: st.owners, RevokedGuests: st.revokedGuests,
+		Browsers: st.browsers, Owners: st.owners, EndedSessions: st.endedSessions, RevokedGuests: st.revokedGuests,
 	}
 	for _, id := range slices.Sorted(maps.Keys(st.sessions)) {
 		session := st.sessions[id]
-		if session.parent != nil || session.guest.Caller != "" {
+		if !session.stored() {
 			continue
 		}
 		session.LastUsedAt = session.used.Load()

@@ -92,12 +92,12 @@ func (st *state) dropGuest(g Guest) {
 }
 
 // revokeSession remembers a guest, whose next call would otherwise bring it back.
-func (st *state) revokeSession(id string) {
+func (st *state) revokeSession(id string, by Revoker) {
 	if g := st.sessions[id].guest; g.Caller != "" {
 		st.dropGuest(g)
 		st.revokedGuests = append(slices.Clone(st.revokedGuests[max(0, len(st.revokedGuests)+1-maxRevokedGuests):]), g.key())
 	}
-	delete(st.sessions, id)
+	st.endSession(id, by)
 }
 
 func (st *state) checkGuestRoom(maxGuests int) error {

@@ -21,10 +21,10 @@ func TestOwnerTokensExpireAndAreRevoked(t *testing.T) {
 	fails(t, r.AuthenticateOwner(brief.Token), ErrExpired)
 
 	succeeds(t, r.AuthenticateOwner(lasting.Token))
-	succeeds(t, r.Revoke(lasting.ID))
+	succeeds(t, r.Revoke(lasting.ID, ByOwner))
 	r.restart()
 	fails(t, r.AuthenticateOwner(lasting.Token), ErrUnauthorized)
-	fails(t, r.Revoke(lasting.ID), ErrNotFound)
+	fails(t, r.Revoke(lasting.ID, ByOwner), ErrNotFound)
 }
 
 func TestOwnerTokensAreBounded(t *testing.T) {

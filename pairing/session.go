@@ -2,7 +2,6 @@ package pairing
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +58,11 @@ func (st *state) session(id string, now int64) (liveSession, bool) {
 }
 
 func (st *state) dropEndedSessions(now int64) {
-	maps.DeleteFunc(st.sessions, func(_ string, l liveSession) bool { return st.ended(l, now) })
+	for id, session := range st.sessions {
+		if st.ended(session, now) {
+			st.endSession(id, "")
+		}
+	}
 }
 
 // Session looks up a live session. That does not count as using it.
@@ -116,7 +119,7 @@ func (s *Store) Bind(sessionID, browser string) error {
 
 // Revoke ends the session or owner token with this id. It takes effect even if
 // the state cannot be saved; the error then says so, and the next write saves it.
-func (s *Store) Revoke(id string) error {
+func (s *Store) Revoke(id string, by Revoker) error {
 	id = strings.TrimSpace(id)
 	s.mu.Lock()
 	defer s.unlock()
@@ -130,7 +133,7 @@ func (s *Store) Revoke(id string) error {
 		return fail(ErrNotFound,
 			"there is no session or owner token %.128q; see the live ones with `relayd sessions`", id)
 	}
-	next.revokeSession(id)
+	next.revokeSession(id, by)
 	next.owners = slices.DeleteFunc(next.owners, func(o ownerRecord) bool { return o.ID == id })
 	s.notify = isSession
 	return s.withdraw(next)

@@ -41,7 +41,7 @@ func TestIdleSessionsEndUnlessLasting(t *testing.T) {
 
 func TestAnEndedIDStartsAfresh(t *testing.T) {
 	for name, end := range map[string]func(*rig){
-		"revoked":       func(r *rig) { succeeds(r.t, r.Revoke(" a\n")); r.restart() },
+		"revoked":       func(r *rig) { succeeds(r.t, r.Revoke(" a\n", ByOwner)); r.restart() },
 		"idle, unswept": func(r *rig) { r.advance(24 * time.Hour) },
 	} {
 		t.Run(name, func(t *testing.T) {

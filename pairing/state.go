@@ -19,6 +19,8 @@ type state struct {
 	owners     []ownerRecord
 	browsers   []browserRecord
 	admitted   []browserRecord // never written
+	// endedSessions is oldest first, and has no id that is live.
+	endedSessions []endedRecord
 	// revokedGuests holds their keys, oldest first. It is replaced, never changed.
 	revokedGuests []string
 }
@@ -48,6 +50,8 @@ type sessionRecord struct {
 	// parent is set for a child, which is never written.
 	parent *parentRef
 }
+
+func (r sessionRecord) stored() bool { return r.parent == nil && r.guest.Caller == "" }
 
 type grantRecord struct {
 	Name        string   `json:"name,omitempty"`
@@ -88,6 +92,7 @@ func newState(secret []byte) *state {
 func (st *state) clone() *state {
 	next := *st
 	next.sessions = maps.Clone(st.sessions)
+	next.endedSessions = slices.Clone(st.endedSessions)
 	next.owners = slices.Clone(st.owners)
 	next.browsers = slices.Clone(st.browsers)
 	next.admitted = slices.Clone(st.admitted)

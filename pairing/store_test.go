@@ -56,7 +56,7 @@ func TestUnreadableStateIsExplainedAndLeftAlone(t *testing.T) {
 		"written twice": {good + good, "damaged"},
 		"null":          {"null", "no format version"},
 		"a list":        {"[]", "damaged"},
-		"newer":         {`{"version": 2, "secret": {}}`, "upgrade relayd"},
+		"newer":         {`{"version": 3, "secret": {}}`, "upgrade relayd"},
 		"no secret":     {`{"version": 1}`, "secret"},
 		"unknown field": {edit(`"sessions"`, `"sesions"`), "sesions"},
 		"null session":  {edit(`"sessions": [`, `"sessions": [null,`), "session 1"},
@@ -136,7 +136,7 @@ func TestARevocationOutlastsAFailedWrite(t *testing.T) {
 		"sweep":        func(r *rig) { succeeds(r.t, r.Sweep()) },
 		"close":        func(r *rig) { succeeds(r.t, r.Close()) },
 		"mint":         func(r *rig) { r.mint("", Grant{}) },
-		"revoke again": func(r *rig) { fails(r.t, r.Revoke("a"), ErrNotFound) },
+		"revoke again": func(r *rig) { fails(r.t, r.Revoke("a", ByOwner), ErrNotFound) },
 		"unpair again": func(r *rig) { fails(r.t, r.Unpair("chrome"), ErrNotFound) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,7 +148,7 @@ func TestARevocationOutlastsAFailedWrite(t *testing.T) {
 				r.turnsAway(x, ErrUnpaired)
 			}
 			mend := r.breakDisk()
-			for _, err := range []error{r.Revoke("a"), r.Revoke(owner.ID), r.Unpair("chrome")} {
+			for _, err := range []error{r.Revoke("a", ByOwner), r.Revoke(owner.ID, ByOwner), r.Unpair("chrome")} {
 				mentions(t, err, "access has ended", "cannot save")
 			}
 			mentions(t, r.Sweep(), "cannot save")
@@ -225,7 +225,7 @@ func TestConcurrentUseLosesNothing(t *testing.T) {
 				if err := r.Sweep(); err != nil {
 					t.Error(err)
 				}
-				if i%2 == 0 && (r.Revoke(id) != nil || errOf(r.Refresh(tokens.Refresh)) == nil) {
+				if i%2 == 0 && (r.Revoke(id, ByOwner) != nil || errOf(r.Refresh(tokens.Refresh)) == nil) {
 					t.Errorf("session %s was not revoked", id)
 				}
 			}

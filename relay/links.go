@@ -89,7 +89,7 @@ func (d *Daemon) onNotice(l *browserLink, notice link.Notice) {
 	case "revoke":
 		if session, ok := d.sessionOf(l, notice.Session); ok {
 			d.audit.Write(recordOf(audit.Person, "revoke", session))
-			if _, err := d.revoke(action.RevokeRequest{SessionID: session.ID}); err != nil {
+			if err := d.revokeAs(pairing.ByUser, session.ID); err != nil {
 				d.log.Warn("the revocation was not saved", "session", session.ID, "error", err)
 			}
 		}

@@ -75,6 +75,8 @@ func asRefusal(err error) *action.Error {
 	switch {
 	case errors.Is(err, pairing.ErrExpired):
 		return as(action.CodeTokenExpired).WithHint("Post the refresh token to %s/tokens/refresh, or run `relayd token`.", action.Route)
+	case errors.Is(err, pairing.ErrRevoked):
+		return as(action.CodeUnauthorized).WithHint("Stop, and tell the user. If they want it back, they can run `relayd token --session-id NAME` with the limits that it should have.")
 	case errors.Is(err, pairing.ErrUnauthorized):
 		return as(action.CodeUnauthorized).WithHint("Send `Authorization: Bearer TOKEN`. Agents get one from `relayd token`, owners from `relayd token --owner`.")
 	case errors.Is(err, pairing.ErrInvalid):

@@ -26,7 +26,7 @@ func (d *Daemon) mint(request action.TokenRequest) (action.Tokens, error) {
 		return action.Tokens{}, err
 	}
 	tokens, err := d.store.Mint(pairing.MintRequest{
-		SessionID: request.SessionID, Grant: grant, TTL: time.Duration(request.TTLMS) * time.Millisecond, Key: request.Key,
+		SessionID: request.SessionID, Grant: grant, TTL: time.Duration(request.TTLMS) * time.Millisecond, Key: request.Key, Resume: request.Resume,
 	})
 	if err != nil {
 		return action.Tokens{}, err
@@ -104,11 +104,11 @@ func ownerReply(owner pairing.OwnerToken) action.OwnerToken {
 func (d *Daemon) listSessions(struct{}) (action.Sessions, error) {
 	list := action.Sessions{Sessions: []action.Session{}, OwnerTokens: []action.OwnerToken{}}
 	for _, session := range d.store.Sessions() {
-		list.Sessions = append(list.Sessions, action.Session{
-			SessionID: session.ID, Name: displayName(session), Scopes: convert[action.Scope](session.Scopes), Allow: session.Allow,
-			Strict: session.Strict, Browser: session.Browser, Node: nodeOf(session),
-			ExtensionID: session.ExtensionID, Key: session.Lasting, LastUsedAtUnixMS: unixMS(session.LastUsedAt),
-		})
+		list.Sessions = append(list.Sessions, sessionReply(session))
+	}
+	for _, ended := range d.store.EndedSessions() {
+		session := sessionReply(pairing.Session{ID: ended.ID, Grant: ended.Grant})
+		list.Ended = append(list.Ended, action.EndedSession{Session: session, RevokedBy: string(ended.RevokedBy)})
 	}
 	for _, owner := range d.store.Owners() {
 		list.OwnerTokens = append(list.OwnerTokens, ownerReply(owner))
@@ -116,17 +116,29 @@ func (d *Daemon) listSessions(struct{}) (action.Sessions, error) {
 	return list, nil
 }
 
+func sessionReply(session pairing.Session) action.Session {
+	return action.Session{
+		SessionID: session.ID, Name: displayName(session), Scopes: convert[action.Scope](session.Scopes), Allow: session.Allow,
+		Strict: session.Strict, Browser: session.Browser, Node: nodeOf(session),
+		ExtensionID: session.ExtensionID, Key: session.Lasting, LastUsedAtUnixMS: unixMS(session.LastUsedAt),
+	}
+}
+
 func (d *Daemon) revoke(request action.RevokeRequest) (action.RevokeRequest, error) {
-	session, live := d.store.Session(request.SessionID)
-	session.ID = request.SessionID // an owner token has no session
+	return request, d.revokeAs(pairing.ByOwner, request.SessionID)
+}
+
+func (d *Daemon) revokeAs(by pairing.Revoker, id string) error {
+	session, live := d.store.Session(id)
+	session.ID = id // an owner token has no session
 	live = live || slices.ContainsFunc(d.store.Owners(), func(owner pairing.OwnerToken) bool { return owner.ID == session.ID })
-	err := d.store.Revoke(session.ID)
+	err := d.store.Revoke(session.ID, by)
 	// It takes effect even if it was not saved.
 	if live {
 		d.audit.Write(recordOf(audit.Token, "revoke", session))
 		d.log.Info("revoked", "session", session.ID)
 	}
-	return request, err
+	return err
 }
 
 func displayName(session pairing.Session) string { return cmp.Or(session.Name, session.ID) }

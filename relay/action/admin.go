@@ -11,6 +11,7 @@ type TokenRequest struct {
 	Strict      bool     `json:"strict,omitempty" doc:"Hold subresources to the allowlists too."`
 	Browser     string   `json:"browser,omitempty" max:"128"`
 	Key         bool     `json:"key,omitempty" doc:"A token that lasts until it is revoked."`
+	Resume      bool     `json:"resume,omitempty" doc:"Refuse to start the session again if it was revoked."`
 }
 
 // A RefreshRequest trades a refresh token for new tokens.
@@ -66,10 +67,17 @@ type Session struct {
 	LastUsedAtUnixMS int64    `json:"last_used_at_unix_ms"`
 }
 
+// An EndedSession is a session that has ended, with the grant that it had.
+type EndedSession struct {
+	Session
+	RevokedBy string `json:"revoked_by,omitempty" doc:"user, owner or token_reuse. Left out if it went idle or lost its browser."`
+}
+
 // Sessions lists the live sessions and owner tokens.
 type Sessions struct {
-	Sessions    []Session    `json:"sessions"`
-	OwnerTokens []OwnerToken `json:"owner_tokens"`
+	Sessions    []Session      `json:"sessions"`
+	OwnerTokens []OwnerToken   `json:"owner_tokens"`
+	Ended       []EndedSession `json:"ended,omitempty" doc:"The latest sessions that have ended, oldest first."`
 }
 
 // A Browser is a paired extension, or the managed browser.

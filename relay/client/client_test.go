@@ -129,7 +129,7 @@ func TestADroppedLeaseEndsItsSession(t *testing.T) {
 	until(t, func() bool { return len(h.sessions()) == 0 })
 }
 
-func TestANamedSessionKeepsItsGrantAndComesBackAfterItsEnd(t *testing.T) {
+func TestANamedSessionKeepsItsGrantAndStaysRevoked(t *testing.T) {
 	h := newHouse(t, 0)
 	narrow := action.TokenRequest{SessionID: "work", Scopes: []action.Scope{action.ScopeNavigate}, Allow: []string{"example.org"}, Strict: true}
 	_, err := h.owner.Mint(t.Context(), narrow)
@@ -139,6 +139,13 @@ func TestANamedSessionKeepsItsGrantAndComesBackAfterItsEnd(t *testing.T) {
 		t.Errorf("the grant became %+v", got)
 	}
 	h.must(h.owner.Revoke(t.Context(), "work"))
+	wantAnswer(t, h.open(action.TokenRequest{SessionID: "work"}), action.CodeUnauthorized)
+	_, err = client.Open(t.Context(), client.Local{Home: h.options.Home, Grant: action.TokenRequest{SessionID: "work", Scopes: []action.Scope{action.ScopeAct}}})
+	if err == nil || !strings.Contains(err.Error(), `"work" was revoked`) || len(h.sessions()) != 0 {
+		t.Errorf("another grant gave %v, and the sessions %+v", err, h.sessions())
+	}
+	_, err = h.owner.Mint(t.Context(), narrow)
+	h.must(err)
 	wantAnswer(t, h.open(action.TokenRequest{SessionID: "work"}), action.CodeForbidden)
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/natefinch/atomic"
@@ -175,42 +176,56 @@ func (c *Client) mint(ctx context.Context) error {
 	return nil
 }
 
-// completeGrant never widens a live session by leaving something out.
+// completeGrant never widens a session by leaving something out, even after it has ended.
 func (l *localSession) completeGrant(ctx context.Context) (action.TokenRequest, error) {
 	grant := l.Grant
 	browsers, err := l.owner.Browsers(ctx)
 	if err != nil {
 		return grant, err
 	}
-	var live action.Session
-	if grant.SessionID != "" {
-		list, err := l.owner.Sessions(ctx)
-		if err != nil {
-			return grant, err
-		}
-		if i := slices.IndexFunc(list.Sessions, func(s action.Session) bool { return s.SessionID == grant.SessionID }); i >= 0 {
-			live = list.Sessions[i]
-		}
+	earlier, err := l.earlierSession(ctx)
+	if err != nil {
+		return grant, err
 	}
+	grant.Resume = true
 	if grant.Scopes == nil {
-		grant.Scopes = live.Scopes
+		grant.Scopes = earlier.Scopes
 	}
 	if grant.Allow == nil {
-		grant.Allow = live.Allow
+		grant.Allow = earlier.Allow
 	}
-	if live.Name != live.SessionID {
-		grant.Name = cmp.Or(grant.Name, live.Name)
+	if earlier.Name != earlier.SessionID {
+		grant.Name = cmp.Or(grant.Name, earlier.Name)
 	}
-	grant.Strict, grant.ExtensionID = grant.Strict || live.Strict, cmp.Or(grant.ExtensionID, live.ExtensionID)
+	grant.Strict, grant.ExtensionID = grant.Strict || earlier.Strict, cmp.Or(grant.ExtensionID, earlier.ExtensionID)
 
-	chosen := grant.Browser != "" || (live.Browser != "" && !l.readShared().StandIn)
+	chosen := grant.Browser != "" || (earlier.Browser != "" && !l.readShared().StandIn)
 	l.standIn = !chosen && !browsers.EverPaired && browsers.Default == ""
-	if l.standIn {
+	switch {
+	case l.standIn:
 		grant.Browser = managedBrowser
-	} else if !chosen {
+	case chosen:
+		grant.Browser = cmp.Or(grant.Browser, earlier.Browser)
+	default:
 		grant.Browser = browsers.Default
 	}
 	return grant, nil
+}
+
+// earlierSession gives the live or ended session of the grant's id, or the zero one.
+func (l *localSession) earlierSession(ctx context.Context) (action.Session, error) {
+	if l.Grant.SessionID == "" {
+		return action.Session{}, nil
+	}
+	list, err := l.owner.Sessions(ctx)
+	known := list.Sessions
+	for _, ended := range list.Ended {
+		known = append(known, ended.Session)
+	}
+	if i := slices.IndexFunc(known, func(s action.Session) bool { return s.SessionID == strings.TrimSpace(l.Grant.SessionID) }); i >= 0 {
+		return known[i], nil
+	}
+	return action.Session{}, err
 }
 
 // holdLease makes the daemon end the session if this process dies.

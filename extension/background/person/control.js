@@ -9,6 +9,7 @@ import { readRecord, writeRecord } from "../stored.js";
 
 const KEY = "relaydControl";
 const MAX_RECENT = 5;
+const MAX_REVOKED_IDS = 1000;
 const WAIT_HINT = 'Only the person can end that. Wait with {"action":"wait","wait":{"person":true}}.';
 
 /**
@@ -28,6 +29,8 @@ let control = {
   paused: /** @type {string[]} */ ([]),
   /** Until the daemon has ended them. */
   revoked: /** @type {string[]} */ ([]),
+  /** Any owner can start a session under a revoked id again, so it begins paused until the user resumes it. */
+  revokedIds: /** @type {string[]} */ ([]),
   takeOvers: /** @type {TakeOver[]} */ ([]),
 };
 /** @type {Map<string, RecentAction[]>} */
@@ -54,7 +57,8 @@ export const isStopped = () => control.stopped;
 export const mayReadActive = () => control.readActive;
 export const takeOvers = () => control.takeOvers.filter(({ session }) => sessionByKey(session));
 /** @param {string} key */
-export const isPaused = (key) => control.paused.includes(key);
+export const isPaused = (key) =>
+  control.paused.includes(key) || control.revokedIds.includes(sessionByKey(key)?.id ?? "");
 /** @param {string} key */
 export const isRevoked = (key) => control.revoked.includes(key);
 /** @param {string | null} key */
@@ -95,8 +99,13 @@ export function setStopped(stopped) {
 export function setPaused(session, pause) {
   notePersonDid(pause ? "pause" : "resume", { session });
   const others = control.paused.filter((key) => key !== session);
-  return change({ paused: pause ? [...others, session] : others });
+  return change(
+    pause ? { paused: [...others, session] } : { paused: others, revokedIds: revokedIdsWithout(session) },
+  );
 }
+
+/** @param {string} session */
+const revokedIdsWithout = (session) => control.revokedIds.filter((id) => id !== sessionByKey(session)?.id);
 
 /** @param {boolean} readActive */
 export function setReadActive(readActive) {
@@ -106,7 +115,9 @@ export function setReadActive(readActive) {
 
 /** @param {string} session */
 export async function revoke(session) {
-  await change({ revoked: [...control.revoked, session] });
+  const { id, own } = sessionByKey(session) ?? {};
+  const revokedIds = [...revokedIdsWithout(session), ...(id && !own ? [id] : [])].slice(-MAX_REVOKED_IDS);
+  await change({ revoked: [...control.revoked, session], revokedIds });
   sendRevocations();
 }
 
