@@ -75,6 +75,7 @@ type Daemon struct {
 	log      *slog.Logger
 	claim    *home.Claim
 	store    *pairing.Store
+	ids      *idCounters
 	audit    *audit.Log
 	address  *net.TCPAddr
 	server   *http.Server
@@ -149,6 +150,9 @@ func (d *Daemon) open(address string) (listener net.Listener, err error) {
 		MaxTTL: d.options.MaxTTL, SweepInterval: sweepInterval, OnChange: d.storeChanged,
 	})
 	if err != nil {
+		return nil, err
+	}
+	if d.ids, err = openIDCounters(d.options.Home, d.store.Sessions); err != nil {
 		return nil, err
 	}
 	if d.audit, err = audit.Open(home.AuditDir(d.options.Home), d.options.AuditMaxBytes, d.options.AuditKeep); err != nil {

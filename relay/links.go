@@ -27,6 +27,7 @@ const (
 // A browserLink is a connected browser.
 type browserLink struct {
 	*link.Conn
+	ids *idCounters
 	// personList is only for naming it in a refusal; the extension enforces it.
 	personList atomic.Pointer[allowlist.List]
 
@@ -58,7 +59,7 @@ func (d *Daemon) serveLink(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	keepOpen(r)
-	l := &browserLink{Conn: conn}
+	l := &browserLink{Conn: conn, ids: d.ids}
 	if l.Browser.Name != managedName {
 		d.browsers.lastRefused.Store(nil)
 	}
@@ -191,7 +192,7 @@ func (d *Daemon) syncState(l *browserLink) error {
 		state.Sessions = append(state.Sessions, link.Session{
 			Key: session.Key, ID: session.ID, Name: displayName(session), Scopes: session.Scopes,
 			Allow: session.Allow, Strict: session.Strict, Own: strings.HasPrefix(session.ID, popupSessionPrefix),
-			Parent: session.ParentKey,
+			Parent: session.ParentKey, Issued: d.ids.of(session.Key),
 		})
 	}
 	l.synced, l.revision = true, revision

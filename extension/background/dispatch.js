@@ -12,11 +12,12 @@ import { activeTabFor } from "./person/glance.js";
 import { joinGroup } from "./person/groups.js";
 import { waitForPerson } from "./person/take-over.js";
 import { NoPage, PageGone } from "./reading/page.js";
+import { lastRefNumber } from "./reading/refs.js";
 import { unlessCrashed } from "./tabs/crashes.js";
 import { debuggerSessions, detach, keepAttached } from "./tabs/debugger.js";
 import { describeEvent } from "./tabs/describe.js";
 import { takeEvents } from "./tabs/events.js";
-import { claimWaitingTab, endGlance, heldTabs, tabFor } from "./tabs/tabs.js";
+import { claimWaitingTab, endGlance, heldTabs, lastTabNumber, tabFor } from "./tabs/tabs.js";
 
 /** @type {Map<number, Call>} */
 const running = new Map();
@@ -56,7 +57,8 @@ export async function runCall(id, message) {
     // A refusal has no place for events, and a session that is held back learns nothing. They wait.
     const silent = call.quiet || REFUSALS.has(outcome.code ?? "") || holdOn(sessionKey);
     const events = silent ? [] : await eventsFor(call).catch(() => []);
-    return { ...maskOutcome({ ...outcome, events }), site, tab_id: tabId };
+    const issued = { refs: lastRefNumber(sessionKey), tabs: lastTabNumber() };
+    return { ...maskOutcome({ ...outcome, events }), site, tab_id: tabId, issued };
   } finally {
     call.end(CANCELLED);
     if (running.get(id) === call) running.delete(id);

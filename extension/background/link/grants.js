@@ -17,6 +17,7 @@ const KEY = "relaydGrants";
  * @property {boolean} strict
  * @property {boolean} own
  * @property {string} [parent] For a goal run, the key of the session that started it.
+ * @property {{refs: number, tabs: number}} [issued] The highest numbers that any browser has given it.
  *
  * @typedef {{port: number, allow: string[], sessions: Grant[]}} Grants
  * @typedef {import("../../lib/allowlist.js").Entry} Entry

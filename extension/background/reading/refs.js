@@ -1,4 +1,5 @@
 // The refs that agents see. A session counts them up across its tabs and documents, so none is reused.
+// The daemon remembers the count as well, since a session can outlive this extension's storage.
 
 import { Failure } from "../failure.js";
 import { sessionByKey } from "../link/grants.js";
@@ -28,6 +29,10 @@ export async function restoreRefCounters() {
   const { reserved } = await readRecord(KEY, { reserved: /** @type {[string, number][]} */ ([]) });
   for (const [key, number] of reserved) counters.set(key, { last: number, reserved: number });
 }
+
+/** @param {string} sessionKey */
+export const lastRefNumber = (sessionKey) =>
+  Math.max(counters.get(sessionKey)?.last ?? 0, sessionByKey(sessionKey)?.issued?.refs ?? 0);
 
 /** @param {HeldTab} tab */
 function tableOf(tab) {
@@ -65,6 +70,7 @@ export async function withRefs(call, tab, frame, nodes, { known = false } = {}) 
   const table = tableOf(tab);
   const refs = refsOfPage(table, frame.page ?? "");
   const counter = counters.get(call.sessionKey) ?? { last: 0, reserved: 0 };
+  counter.last = lastRefNumber(call.sessionKey);
   counters.set(call.sessionKey, counter);
   const named = nodes.map(({ local, depth, role, name, value, states }) => {
     let ref = local ? refs.get(local) : undefined;
@@ -95,7 +101,7 @@ export async function withRefs(call, tab, frame, nodes, { known = false } = {}) 
 export function referentOf(tab, ref) {
   const referent = tables.get(tab)?.byRef.get(ref);
   if (referent) return referent;
-  const cause = `${ref} is not a ref of the tab ${tab.id}: it is another tab's, or from long ago.`;
+  const cause = `${ref} is not a ref of the tab ${tab.id}: it is another tab's, from long ago, or from before a restart.`;
   throw new Failure("stale_ref", cause, "Take a new snapshot.");
 }
 

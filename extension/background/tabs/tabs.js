@@ -3,7 +3,7 @@
 import { notePolicyChange } from "../changes.js";
 import { Failure } from "../failure.js";
 import { refusalOf } from "../limits/policy.js";
-import { sessionByKey } from "../link/grants.js";
+import { allSessions, sessionByKey } from "../link/grants.js";
 import { isManaged } from "../link/pairing.js";
 import { readRecord, writeRecord } from "../stored.js";
 import { reportEvent } from "./events.js";
@@ -21,6 +21,14 @@ const current = new Map();
 /** @type {HeldTab | undefined} the person's tab that was last read as "active". No rule binds it. */
 let glanced;
 let lastNumber = 0;
+
+export const lastTabNumber = () => lastNumber;
+
+/** The daemon's count covers the ids from before this extension's storage began. */
+function newTabId() {
+  lastNumber = Math.max(lastNumber, ...allSessions().map(({ issued }) => issued?.tabs ?? 0)) + 1;
+  return `t${lastNumber}`;
+}
 
 export const heldTabs = () => [...held.values()];
 
@@ -81,7 +89,7 @@ async function identify(tab) {
 export function hold(chromeId, session, sharedSite) {
   if (glanced?.chromeId === chromeId) endGlance();
   const shared = sharedSite !== undefined;
-  const tab = new HeldTab({ id: `t${++lastNumber}`, chromeId, targetId: "", session, shared, sharedSite });
+  const tab = new HeldTab({ id: newTabId(), chromeId, targetId: "", session, shared, sharedSite });
   held.set(chromeId, tab);
   notePolicyChange();
   return [tab, identify(tab)];
@@ -146,6 +154,8 @@ export async function claimWaitingTab(session) {
     const { url = "" } = await chrome.tabs.get(tab.chromeId).catch(() => ({ url: "" }));
     if (tabsOf(session.key).length > 0) break;
     if (tab.session !== null || tab.gone || refusalOf(session, url)) continue;
+    // It was numbered before its session was known, and no agent has seen that id.
+    if (Number(tab.id.slice(1)) <= (session.issued?.tabs ?? 0)) tab.id = newTabId();
     tab.session = session.key;
     makeCurrent(tab);
     return tab;
@@ -164,8 +174,10 @@ export function tabFor(session, askedId) {
     "Open one with open_tab, choose one from list_tabs, or ask the person to share one in the popup.";
   if (!id) throw new Failure("no_tab", "This session has no tab.", hint);
   const tab = heldTabs().find((candidate) => candidate.id === id);
-  if (!tab)
-    throw new Failure("no_tab", `The tab ${JSON.stringify(id)} is closed, taken back or unknown.`, hint);
+  if (!tab) {
+    const cause = `The tab ${JSON.stringify(id)} is closed, taken back or unknown. No tab outlasts a restart of the browser.`;
+    throw new Failure("no_tab", cause, hint);
+  }
   if (tab.session !== session.key) {
     throw new Failure("forbidden", `The tab ${id} is not this session's.`, "Use one from list_tabs.");
   }

@@ -37,6 +37,19 @@ type Session struct {
 	Own bool `json:"own"`
 	// Parent is the key of the session that started this run. What the person says of that one binds this one.
 	Parent string `json:"parent,omitempty"`
+	// Issued is what the session has been given so far, by any browser. New numbers begin above it.
+	Issued Counters `json:"issued"`
+}
+
+// Counters are the numbers of the latest ref and tab id, such as 12 for e12.
+type Counters struct {
+	Refs uint64 `json:"refs"`
+	Tabs uint64 `json:"tabs"`
+}
+
+// Max returns the higher of each number.
+func (c Counters) Max(other Counters) Counters {
+	return Counters{Refs: max(c.Refs, other.Refs), Tabs: max(c.Tabs, other.Tabs)}
 }
 
 // A Call is one operation for the extension.
@@ -60,6 +73,8 @@ type Outcome struct {
 	// Site and TabID say where the operation ran. They are for the audit log only.
 	Site  string `json:"site"`
 	TabID string `json:"tab_id"`
+	// Issued is at least as high as every ref and tab id in the outcome.
+	Issued Counters `json:"issued"`
 }
 
 // An Event has an Outline when the daemon must work out what a hand-back changed.
