@@ -60,7 +60,7 @@ fuzz:
 bench: build
 	@.ci/install browser fonts node
 	if [ -d "$(PEERBENCH)" ]; then relay/internal/e2e/peerbench/run "$(PEERBENCH)" .tools/peerbench $(BENCHFLAGS); fi
-	go test -run none -bench . -timeout 30m ./relay/internal/e2e ./relay/node
+	go test -run none -bench . -timeout 30m ./relay/internal/e2e ./relay/internal/nodes/natsnet
 
 node-modules: $(NPM_STAMP)
 

@@ -22,8 +22,8 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/audit"
 	"github.com/relayd/relayd/relay/internal/home"
+	"github.com/relayd/relayd/relay/internal/liveview"
 	"github.com/relayd/relayd/relay/internal/remote"
-	"github.com/relayd/relayd/relay/internal/viewer"
 )
 
 const (
@@ -85,7 +85,7 @@ type Daemon struct {
 	streams  sync.Map // by id: *sessionStream
 	traces   traces
 	runs     runs
-	liveView viewer.Hub
+	liveView liveview.Hub
 	// network is nil unless the daemon has joined other machines.
 	network remote.Network
 	host    *host

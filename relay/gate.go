@@ -12,7 +12,7 @@ import (
 	"github.com/relayd/relayd/pairing"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/bearer"
-	"github.com/relayd/relayd/relay/internal/viewer"
+	"github.com/relayd/relayd/relay/internal/liveview"
 )
 
 const extensionScheme = "chrome-extension://"
@@ -66,7 +66,7 @@ func (d *Daemon) checkOrigin(r *http.Request) error {
 // isFromLiveView is true when the relay's own page asks for one of that page's routes.
 func isFromLiveView(r *http.Request) bool {
 	origins, site := r.Header.Values("Origin"), r.Header.Get("Sec-Fetch-Site")
-	return (r.URL.Path == viewer.Path || strings.HasPrefix(r.URL.Path, viewer.Path+"/")) &&
+	return (r.URL.Path == liveview.Path || strings.HasPrefix(r.URL.Path, liveview.Path+"/")) &&
 		(site == "" || site == "same-origin") &&
 		(len(origins) == 0 || slices.Equal(origins, []string{"http://" + r.Host}))
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/audit"
 	"github.com/relayd/relayd/relay/internal/link"
-	"github.com/relayd/relayd/relay/internal/viewer"
+	"github.com/relayd/relayd/relay/internal/liveview"
 )
 
 const watchHint = "Run `relayd watch`, and open the link that it prints."
@@ -38,13 +38,13 @@ func (d *Daemon) startLiveView() {
 	})
 }
 
-func (d *Daemon) viewedSessions() []viewer.Session {
+func (d *Daemon) viewedSessions() []liveview.Session {
 	fallback, _ := d.chooseBrowser("")
-	sessions := []viewer.Session{}
+	sessions := []liveview.Session{}
 	for _, session := range d.store.Sessions() {
 		browser := cmp.Or(session.Browser, fallback)
 		l, _ := d.browsers.get(browser)
-		sessions = append(sessions, viewer.Session{
+		sessions = append(sessions, liveview.Session{
 			Key: session.Key, Name: displayName(session), Browser: browser,
 			Connected: l != nil && l.alive(), Own: strings.HasPrefix(session.ID, popupSessionPrefix),
 		})
@@ -55,11 +55,11 @@ func (d *Daemon) viewedSessions() []viewer.Session {
 func (d *Daemon) newWatchLink(struct{}) (action.WatchLink, error) {
 	code, expires := d.liveView.NewCode()
 	d.audit.Write(audit.Record{Kind: audit.Token, Action: "watch_link", Outcome: audit.OK})
-	return action.WatchLink{URL: d.URL() + viewer.Path + "#" + code, ExpiresAtUnixMS: expires.UnixMilli()}, nil
+	return action.WatchLink{URL: d.URL() + liveview.Path + "#" + code, ExpiresAtUnixMS: expires.UnixMilli()}, nil
 }
 
 func serveViewFile(w http.ResponseWriter, r *http.Request) error {
-	if name := cmp.Or(chi.URLParam(r, "file"), "index.html"); !viewer.ServeFile(w, name) {
+	if name := cmp.Or(chi.URLParam(r, "file"), "index.html"); !liveview.ServeFile(w, name) {
 		return action.Errorf(action.CodeNotFound, "the live view has no file %.100q", name).WithHint(watchHint)
 	}
 	return nil
@@ -72,7 +72,7 @@ func (d *Daemon) serveViewSocket(w http.ResponseWriter, r *http.Request) error {
 	d.workers.Add(1)
 	defer d.workers.Done()
 	err := d.liveView.Serve(d.life, w, r, func() { keepOpen(r) })
-	if errors.Is(err, viewer.ErrRefused) {
+	if errors.Is(err, liveview.ErrRefused) {
 		d.audit.WriteOrCount(audit.Record{Kind: audit.Refusal, Action: "watch", Outcome: string(action.CodeUnauthorized)})
 	}
 	d.logRefusal(slog.LevelDebug, "a live view ended", "cause", err)
@@ -80,9 +80,9 @@ func (d *Daemon) serveViewSocket(w http.ResponseWriter, r *http.Request) error {
 }
 
 // operate leaves it to the extension to refuse input for a person's browser.
-func (d *Daemon) operate(operation viewer.Operation) error {
+func (d *Daemon) operate(operation liveview.Operation) error {
 	sessions := d.viewedSessions()
-	i := slices.IndexFunc(sessions, func(session viewer.Session) bool { return session.Key == operation.Session })
+	i := slices.IndexFunc(sessions, func(session liveview.Session) bool { return session.Key == operation.Session })
 	if i < 0 {
 		return errors.New("the session has ended")
 	}
@@ -113,7 +113,7 @@ func (d *Daemon) showRecord(session pairing.Session, record audit.Record, receip
 	if session.Key == "" {
 		return
 	}
-	shown := viewer.Action{
+	shown := liveview.Action{
 		AtUnixMS: time.Now().UnixMilli(), Name: record.Action, Site: record.Site,
 		Outcome: record.Outcome, MS: record.MS, ByPerson: record.Kind == audit.Person,
 	}

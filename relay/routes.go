@@ -12,7 +12,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/bearer"
 	"github.com/relayd/relayd/relay/internal/home"
-	"github.com/relayd/relayd/relay/internal/viewer"
+	"github.com/relayd/relayd/relay/internal/liveview"
 )
 
 func (d *Daemon) routes() http.Handler {
@@ -26,9 +26,9 @@ func (d *Daemon) routes() http.Handler {
 
 	router.Get("/health", d.reply(d.health))
 	router.Get("/openapi.json", d.reply(d.openAPI))
-	router.Get(viewer.Path, d.handle(serveViewFile))
-	router.Get(viewer.Path+"/{file}", d.handle(serveViewFile))
-	router.Get(viewer.Path+"/socket", d.handle(d.serveViewSocket))
+	router.Get(liveview.Path, d.handle(serveViewFile))
+	router.Get(liveview.Path+"/{file}", d.handle(serveViewFile))
+	router.Get(liveview.Path+"/socket", d.handle(d.serveViewSocket))
 	router.Get("/ws", d.handle(d.serveRuns))
 	if d.options.MCP != nil {
 		router.Handle("/mcp", d.agentsOnly(d.options.MCP(d.doerAndScopes)))

@@ -13,7 +13,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/goal"
+	"github.com/relayd/relayd/relay/internal/goal"
 )
 
 const (

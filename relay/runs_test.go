@@ -15,7 +15,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
-	"github.com/relayd/relayd/relay/goal"
+	"github.com/relayd/relayd/relay/internal/goal"
 )
 
 func TestRunSocketAnswersBadMessagesAndStaysOpen(t *testing.T) {

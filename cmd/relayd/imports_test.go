@@ -9,7 +9,7 @@ import (
 
 const module = "github.com/relayd/relayd/"
 
-var entrances = []string{"relay/client", "relay/mcp", "relay/goal", "relay/bridge", "relay/node"}
+var entrances = []string{"relay/client", "relay/internal/mcp", "relay/internal/goal", "relay/internal/bridge", "relay/internal/nodes/natsnet"}
 
 // A name that ends in a slash covers the package and all below it.
 var importRules = []struct {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/bridge"
+	"github.com/relayd/relayd/relay/internal/bridge"
 )
 
 const bridgeForm = `<title>Order</title>

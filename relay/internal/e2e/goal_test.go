@@ -22,7 +22,7 @@ import (
 	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
-	"github.com/relayd/relayd/relay/goal"
+	"github.com/relayd/relayd/relay/internal/goal"
 )
 
 // A goalShell runs `relayd run`, with a daemon that outlasts each command.

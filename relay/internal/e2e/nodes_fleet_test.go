@@ -19,7 +19,7 @@ import (
 	"github.com/relayd/relayd/relay/client"
 	"github.com/relayd/relayd/relay/internal/chromium/chromiumtest"
 	"github.com/relayd/relayd/relay/internal/natstest"
-	"github.com/relayd/relayd/relay/node"
+	"github.com/relayd/relayd/relay/internal/nodes/natsnet"
 )
 
 const (
@@ -62,7 +62,7 @@ func newFleet(t *testing.T) *fleet {
 
 func asNode(server *natstest.Server, name string, share ...string) func(*relay.Options) {
 	return func(o *relay.Options) {
-		o.Node = relay.NodeOptions{Name: name, Share: share, Join: node.Config(server.Config(name)).Join}
+		o.Node = relay.NodeOptions{Name: name, Share: share, Join: natsnet.Config(server.Config(name)).Join}
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"fmt"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/liveview"
 	"github.com/relayd/relayd/relay/internal/quickjson"
-	"github.com/relayd/relayd/relay/internal/viewer"
 	"github.com/relayd/relayd/snapshot"
 )
 
@@ -98,7 +98,7 @@ type Notice struct {
 	Stream string       `json:"stream"`
 	Chunk  action.Chunk `json:"chunk"`
 	// View is for the kind view.
-	View viewer.Report `json:"view"`
+	View liveview.Report `json:"view"`
 }
 
 type outbound struct {

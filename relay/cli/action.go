@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/cmdline"
+	"github.com/relayd/relayd/relay/cli/internal/localfile"
+)
+
+// actionCommands gives the actions' commands a way to run.
+func (a *app) actionCommands(actions ...*cmdline.Command) []*cobra.Command {
+	var commands []*cobra.Command
+	for _, command := range actions {
+		session := &sessionFlags{}
+		session.addTo(command.Command)
+		command.RunE = func(_ *cobra.Command, args []string) error { return a.runAction(command, session, args) }
+		a.extendTrace(command, session)
+		commands = append(commands, command.Command)
+	}
+	return commands
+}
+
+func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []string) error {
+	ctx := command.Context()
+	grant, err := flags.grant()
+	if err != nil {
+		return misuse(command.Command, err)
+	}
+	call, err := command.Read(args)
+	if err != nil {
+		return misuse(command.Command, err)
+	}
+	var sink *byteSink
+	if command.GivesBytes {
+		if sink, err = a.openByteSink(call); err != nil {
+			return misuse(command.Command, err)
+		}
+		defer sink.discard()
+	}
+	var stateFile *localfile.Draft
+	if call.Action == "save_state" {
+		if stateFile, err = a.openStateFile(call); err != nil {
+			return misuse(command.Command, err)
+		}
+		if stateFile != nil {
+			defer stateFile.Discard()
+		}
+	}
+	session, err := a.openSession(ctx, grant)
+	if err != nil {
+		return err
+	}
+	reply, err := session.Do(ctx, call.Request)
+	if err != nil || !reply.Success {
+		a.warnOfOtherVersion(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if sink != nil && reply.Success {
+		return a.receiveBytes(ctx, session, call.Request, reply, sink)
+	}
+	if call.Action == "save_state" && reply.Success {
+		return a.receiveState(reply, stateFile)
+	}
+	return a.showReply(reply)
+}
+
+// misuse keeps the catalogue's own hint, and adds how the command is written.
+func misuse(command *cobra.Command, err error) error {
+	hint := "Usage: " + command.UseLine() + "\nSee `" + command.CommandPath() + " --help`."
+	if refusal, ok := errors.AsType[*action.Error](err); ok && refusal.Hint != "" {
+		hint = refusal.Hint + "\n" + hint
+	}
+	return action.Errorf(action.CodeValidation, "%v", err).WithHint("%s", hint)
+}
+
+func (a *app) showReply(reply *action.Reply) error {
+	if reply.Success {
+		return a.show(reply, func() { a.out.Outline(reply.Text()) })
+	}
+	failure := reply
+	if a.json || reply.Action == "batch" {
+		// The steps before a batch's failure are output all the same.
+		steps := action.Reply{Success: true, Action: reply.Action, Result: reply.Result, Events: reply.Events}
+		if err := a.show(reply, func() { a.out.Outline(steps.Text()) }); err != nil {
+			return err
+		}
+		failure = &action.Reply{Code: reply.Code, Error: reply.Error, Hint: reply.Hint}
+	}
+	a.err.Alert("relayd: " + failure.Text())
+	return reported{reply.Err()}
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/cmdline"
+	"github.com/relayd/relayd/relay/cli/internal/localfile"
+	"github.com/relayd/relayd/relay/cli/internal/terminal"
+)
+
+// A byteSink takes an image or a file. Without a draft, it is standard output.
+type byteSink struct {
+	io.Writer
+	draft *localfile.Draft
+}
+
+// openByteSink gives nil when the bytes stay in the JSON reply.
+func (a *app) openByteSink(call cmdline.Call) (*byteSink, error) {
+	begin := localfile.Begin
+	switch {
+	case a.json && call.File == "":
+		return nil, nil
+	case a.json && call.File == cmdline.Stdout:
+		return nil, errors.New("--json and - both need standard output; name a file")
+	case call.Action == "download":
+		call.File, begin = cmp.Or(call.File, "."), localfile.BeginDownload
+	}
+	sink, to := &byteSink{}, a.out
+	if call.File != "" && call.File != cmdline.Stdout {
+		draft, err := begin(call.File)
+		if err != nil {
+			return nil, err
+		}
+		sink.draft, to = draft, terminal.New(draft.File())
+	}
+	var ok bool
+	if sink.Writer, ok = to.Binary(); !ok {
+		sink.discard()
+		return nil, errors.New("the result is binary, and will not be written to a terminal; name a file")
+	}
+	return sink, nil
+}
+
+func (s *byteSink) discard() {
+	if s != nil && s.draft != nil {
+		s.draft.Discard()
+	}
+}
+
+// receiveBytes writes out the first reply's bytes, and fetches any that follow.
+func (a *app) receiveBytes(ctx context.Context, session action.Doer, request action.Request, first *action.Reply, sink *byteSink) error {
+	var part action.DownloadResult
+	for reply := first; ; {
+		part = action.DownloadResult{}
+		if err := json.Unmarshal(reply.Result, &part); err != nil {
+			return err
+		}
+		if _, err := sink.Write(part.Data); err != nil {
+			return err
+		}
+		download, isDownload := request.Payload.(*action.Download)
+		if !isDownload || part.NextOffset == 0 {
+			break
+		}
+		if part.NextOffset <= download.Offset {
+			return fmt.Errorf("the download does not get past byte %d; download it again in the page", download.Offset)
+		}
+		download.Offset = part.NextOffset
+		var err error
+		if reply, err = session.Do(ctx, request); err != nil {
+			return err
+		}
+		if first.Events = append(first.Events, reply.Events...); !reply.Success {
+			reply.Events = first.Events
+			return a.showReply(reply)
+		}
+	}
+	details := *first
+	if request.Action == "download" {
+		details.Result = nil // it tells only of the first part
+	}
+	if sink.draft == nil {
+		a.err.Printf("%s", details.Text())
+		return nil
+	}
+	file, err := sink.draft.Keep(cmp.Or(part.Name, request.Action+"."+path.Base(part.MIMEType)))
+	if err != nil {
+		return err
+	}
+	return a.show(struct {
+		*action.Reply
+		Path string `json:"path"`
+	}{first, file}, func() { a.out.Printf("Saved %s\n%s", file, details.Text()) })
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relayd/relayd/relay/cli/internal/settings"
+	"github.com/relayd/relayd/relay/client"
+)
+
+const followInterval = 200 * time.Millisecond
+
+func (a *app) auditCommand() *cobra.Command {
+	var filter auditFilter
+	var last uint
+	var follow bool
+	command := &cobra.Command{
+		Use:     "audit",
+		Short:   "Show what agents and the person did",
+		Example: "  relayd audit -n 20 --follow\n  relayd audit --session research --failed --since 2h\n  relayd audit --site example.com --json",
+		Args:    argumentCount(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := filter.prepare(time.Now()); err != nil {
+				return usageError(command, err)
+			}
+			home, err := settings.Home()
+			if err != nil {
+				return err
+			}
+			var tail []client.AuditRecord
+			var printErr error
+			limited, matched := command.Flags().Changed("lines"), false
+			show := func(record client.AuditRecord) {
+				printErr = cmp.Or(printErr, a.show(record, func() { a.out.Printf("%s\n", auditLine(record)) }))
+			}
+			err = client.ReadAudit(home, func(record client.AuditRecord) {
+				if !filter.admits(record) {
+					return
+				}
+				matched = true
+				if !limited {
+					show(record)
+				} else if tail = append(tail, record); uint(len(tail)) > last {
+					tail = tail[1:]
+				}
+			}, func() bool {
+				for _, record := range tail {
+					show(record)
+				}
+				tail, limited = nil, false
+				if !follow || printErr != nil {
+					return false
+				}
+				time.Sleep(followInterval)
+				return command.Context().Err() == nil
+			})
+			if err == nil && !matched && !follow && !a.json {
+				a.err.Printf("No record in %s matches.\n", home)
+			}
+			return cmp.Or(err, printErr)
+		},
+	}
+	filter.addTo(command.Flags())
+	command.Flags().UintVarP(&last, "lines", "n", 0, "only the last `N` records that match")
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new records")
+	return command
+}
+
+func auditLine(r client.AuditRecord) string {
+	line := fmt.Sprintf("%s  %-7s  %-12s  %-12s  %s",
+		r.Time.Local().Format(time.DateTime), word(r.Kind), word(cmp.Or(r.Name, r.Session)), word(r.Action), word(r.Outcome))
+	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }
+	details := [][2]string{
+		{"site", r.Site}, {"answer", r.Answer}, {"scopes", r.Scopes}, {"tab", r.Tab}, {"step", number(int64(r.Step))},
+		{"ms", number(r.MS)}, {"count", number(int64(r.Count))}, {"browser", r.Browser},
+	}
+	if r.Name != "" {
+		details = append(details, [2]string{"session", r.Session})
+	}
+	for _, detail := range details {
+		if detail[1] != "" {
+			line += "  " + detail[0] + "=" + word(detail[1])
+		}
+	}
+	return line
+}
+
+// word quotes whatever could pass for another column or line.
+func word(text string) string {
+	if quoted := strconv.Quote(text); strings.Contains(text, " ") || quoted != `"`+text+`"` {
+		return quoted
+	}
+	return cmp.Or(text, "-")
+}

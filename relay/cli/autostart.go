@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/doctor"
+	"github.com/relayd/relayd/relay/cli/internal/settings"
+	"github.com/relayd/relayd/relay/client"
+)
+
+const daemonStartTimeout = 20 * time.Second
+
+// openSession gets a session from the daemon, and starts that if need be.
+func (a *app) openSession(ctx context.Context, grant action.TokenRequest) (*client.Client, error) {
+	home, err := settings.Home()
+	if err != nil {
+		return nil, err
+	}
+	return client.Open(ctx, client.Local{
+		Home: home, Grant: grant,
+		Start:  func(ctx context.Context) error { _, err := a.ensureDaemon(ctx); return err },
+		Notify: func(message string) { a.err.Printf("%s\n", message) },
+	})
+}
+
+// warnOfOtherVersion is for a daemon that has run since before an upgrade.
+func (a *app) warnOfOtherVersion(ctx context.Context) {
+	owner, err := findDaemon(ctx, 0)
+	if err != nil {
+		return
+	}
+	if health, err := owner.Health(ctx); err == nil {
+		if check, same := doctor.DaemonVersion(health.Version); !same {
+			a.err.Printf("relayd: %s\n%s\n", check.Message, check.Next)
+		}
+	}
+}
+
+// ensureDaemon starts a daemon in the background if none runs. It outlives this process.
+func (a *app) ensureDaemon(ctx context.Context) (*client.Owner, error) {
+	owner, err := findDaemon(ctx, 0)
+	if !errors.Is(err, client.ErrNoDaemon) {
+		return owner, err
+	}
+	lastWords, err := spawnDaemon()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the daemon: %w", err)
+	}
+	for deadline := time.Now().Add(daemonStartTimeout); ; time.Sleep(pollInterval / 4) {
+		owner, err := findDaemon(ctx, 0)
+		if err == nil {
+			a.err.Printf("Started relayd at %s. `relayd stop` ends it.\n", owner.URL())
+		}
+		if !errors.Is(err, client.ErrNoDaemon) || time.Now().After(deadline) || ctx.Err() != nil {
+			return owner, err
+		}
+		select {
+		case words := <-lastWords:
+			// Another command's daemon may have won the home folder, and still be starting.
+			if owner, err := findDaemon(ctx, startingGrace); err == nil {
+				return owner, nil
+			}
+			return nil, fmt.Errorf("the daemon did not start: %s", words)
+		default:
+		}
+	}
+}
+
+// spawnDaemon returns a channel that gets the daemon's output if it ends.
+func spawnDaemon() (<-chan string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	home, err := settings.Home()
+	if err != nil {
+		return nil, err
+	}
+	log, start, err := openDaemonLog(home)
+	if err != nil {
+		return nil, err
+	}
+	daemon := exec.Command(program, "serve")
+	// Some runners look at the name that a program was started by.
+	daemon.Args[0] = os.Args[0]
+	daemon.Env = append(os.Environ(), "RELAYD_HOME="+home)
+	daemon.Dir, daemon.Stdout, daemon.Stderr, daemon.SysProcAttr = home, log, log, detached()
+	if err := daemon.Start(); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	lastWords := make(chan string, 1)
+	go func() {
+		defer log.Close()
+		_ = daemon.Wait()
+		words, _ := io.ReadAll(io.NewSectionReader(log, start, 4096))
+		lastWords <- strings.TrimPrefix(strings.TrimSpace(string(words)), "relayd: ")
+	}()
+	return lastWords, nil
+}

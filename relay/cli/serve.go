@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relayd/relayd/relay"
+	"github.com/relayd/relayd/relay/cli/internal/settings"
+	"github.com/relayd/relayd/relay/internal/bridge"
+	"github.com/relayd/relayd/relay/internal/goal"
+	"github.com/relayd/relayd/relay/internal/mcp"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var listen, file string
+	var managed bool
+	command := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the daemon in the foreground",
+		Example: "  relayd serve\n  relayd serve --managed --listen 127.0.0.1:7143",
+		Args:    argumentCount(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			flags := map[string]any{}
+			if command.Flags().Changed("listen") {
+				flags["server.listen"] = listen
+			}
+			options, err := a.daemonOptions(file, flags)
+			if err != nil {
+				return err
+			}
+			options.Managed.Default, options.MCP, options.Bridge = managed, mcp.Handler, bridge.Handler
+			options.Runs = goal.Handler(modelSettings(options.Home, file))
+			daemon, err := relay.Start(command.Context(), options)
+			if err != nil {
+				return err
+			}
+			defer daemon.Close()
+			go releaseIdleMemory(command.Context())
+			if err := refreshExtensions(); err != nil {
+				options.Logger.Warn("a written extension was not brought up to date", "error", err)
+			}
+			err = a.show(map[string]any{"url": daemon.URL(), "pid": os.Getpid()}, func() {
+				a.out.Printf("relayd is listening at %s\n", daemon.URL())
+			})
+			select {
+			case <-command.Context().Done():
+			case <-daemon.Done():
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&listen, "listen", "", "loopback `address` and port (default 127.0.0.1:7142)")
+	command.Flags().StringVar(&file, "config", "", "settings `file` (default config.toml in the home folder)")
+	command.Flags().BoolVar(&managed, "managed", false, "start a headless browser, and make it the default")
+	return command
+}
+
+func (a *app) daemonOptions(file string, flags map[string]any) (relay.Options, error) {
+	home, err := settings.Home()
+	if err != nil {
+		return relay.Options{}, err
+	}
+	loaded, err := settings.Load(home, file, flags)
+	if err != nil {
+		return relay.Options{}, err
+	}
+	output, level := logOutput(os.Stderr, home), &slog.HandlerOptions{Level: loaded.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(output, level)
+	if a.json {
+		handler = slog.NewJSONHandler(output, level)
+	}
+	logger := slog.New(handler)
+	node, err := nodeOptions(loaded.Node, logger)
+	return relay.Options{
+		Home: home, Listen: loaded.Listen, Allowlist: loaded.Allowlist, MaxTTL: loaded.MaxTTL, Logger: logger, Node: node,
+		AuditMaxBytes: loaded.Audit.MaxBytes, AuditKeep: loaded.Audit.Keep,
+		Managed: relay.ManagedOptions{Path: loaded.Managed.Path, Headed: !loaded.Managed.Headless, Args: loaded.Managed.Args},
+	}, err
+}

@@ -1,0 +1,45 @@
+package liveview
+
+import (
+	"embed"
+	"io/fs"
+	"net/http"
+	"path"
+
+	"github.com/relayd/relayd/extension"
+)
+
+// Path is the page's address. Its files and its socket are below it.
+const Path = "/watch"
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+//go:embed web
+var files embed.FS
+
+// The page looks like the popup because it has the popup's files.
+var borrowed = map[string]string{"controls.css": "popup/controls.css", "icon.svg": "icons/icon.svg"}
+
+// The system's own table may call a script plain text, as Windows does.
+var contentTypes = map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+// ServeFile writes one of the page's files, if there is one of that name.
+func ServeFile(w http.ResponseWriter, name string) (found bool) {
+	data, err := files.ReadFile("web/" + name)
+	if source, ok := borrowed[name]; ok {
+		data, err = fs.ReadFile(extension.Files(), source)
+	}
+	if err != nil {
+		return false
+	}
+	header := w.Header()
+	header.Set("Content-Type", contentTypes[path.Ext(name)]+"; charset=utf-8")
+	header.Set("Content-Security-Policy", contentPolicy)
+	header.Set("X-Frame-Options", "DENY")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	_, _ = w.Write(data) // fails only when the client has gone
+	return true
+}
