@@ -15,12 +15,14 @@ import (
 	"time"
 
 	"github.com/nats-io/nkeys"
+
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 // configuration fills in the documented file as its reader would.
 func (s *Server) configuration(options Options) string {
-	documented, err := os.ReadFile(filepath.Join(root(), "docs", "nats-server.conf"))
-	s.check(err)
+	documented, err := os.ReadFile(filepath.Join(relaytest.Root(), "docs", "nats-server.conf"))
+	relaytest.Check(s.t, err)
 	text := string(documented)
 	replace := func(pattern string, with func(string) string) {
 		found := regexp.MustCompile(pattern).FindString(text)
@@ -50,24 +52,24 @@ func (s *Server) configuration(options Options) string {
 
 func (s *Server) newUser(name string) (publicKey string) {
 	pair, err := nkeys.CreateUser()
-	s.check(err)
+	relaytest.Check(s.t, err)
 	seed, err := pair.Seed()
-	s.check(err)
+	relaytest.Check(s.t, err)
 	s.write(name+".nk", append(seed, '\n'))
 	publicKey, err = pair.PublicKey()
-	s.check(err)
+	relaytest.Check(s.t, err)
 	return publicKey
 }
 
 func (s *Server) newCertificates() {
 	save := func(name, kind string, der []byte, err error) string {
-		s.check(err)
+		relaytest.Check(s.t, err)
 		return s.write(name, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 	}
 	caPublic, caKey, err := ed25519.GenerateKey(nil)
-	s.check(err)
+	relaytest.Check(s.t, err)
 	public, key, err := ed25519.GenerateKey(nil)
-	s.check(err)
+	relaytest.Check(s.t, err)
 	from, until := time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	ca := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "test CA"}, NotBefore: from, NotAfter: until,

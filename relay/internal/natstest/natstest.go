@@ -4,7 +4,6 @@ package natstest
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 // Observer names the user that the configuration has for the nats CLI.
@@ -43,33 +44,6 @@ type Server struct {
 	dir, ca string
 	port    string
 	stop    func()
-}
-
-// The go command builds the tool once and keeps it in its cache.
-var binary = sync.OnceValues(func() (string, error) {
-	var problems strings.Builder
-	build := exec.Command("go", "tool", "-n", "nats-server")
-	build.Dir, build.Stderr = root(), &problems
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath")
-	path, err := build.Output()
-	if err != nil {
-		return "", fmt.Errorf("building nats-server: %w\n%s", err, &problems)
-	}
-	return strings.TrimSpace(string(path)), nil
-})
-
-// The folder is noted before any test can leave it.
-var startedIn, _ = os.Getwd()
-
-func root() string {
-	dir := startedIn
-	for dir != filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			break
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir
 }
 
 // Start returns once the server takes connections.
@@ -103,13 +77,11 @@ func (s *Server) Stop() { s.stop() }
 func (s *Server) Restart() {
 	s.t.Helper()
 	s.Stop()
-	path, err := binary()
-	s.check(err)
-	server := exec.Command(path, "-c", "nats-server.conf", "-a", "127.0.0.1", "-p", s.port)
+	server := exec.Command(relaytest.Program(s.t, "nats-server"), "-c", "nats-server.conf", "-a", "127.0.0.1", "-p", s.port)
 	server.Dir = s.dir
 	log, err := server.StderrPipe()
-	s.check(err)
-	s.check(server.Start())
+	relaytest.Check(s.t, err)
+	relaytest.Check(s.t, server.Start())
 	var draining sync.WaitGroup
 	s.stop = sync.OnceFunc(func() {
 		_ = server.Process.Kill()
@@ -130,13 +102,6 @@ func (s *Server) Restart() {
 
 func (s *Server) write(name string, content []byte) string {
 	path := filepath.Join(s.dir, name)
-	s.check(os.WriteFile(path, content, 0o600))
+	relaytest.Check(s.t, os.WriteFile(path, content, 0o600))
 	return path
-}
-
-func (s *Server) check(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
 }

@@ -1,4 +1,4 @@
-// Package chromiumtest holds what every browser test needs: the browser, flags
+// Package chromiumtest has what every browser test needs: the browser, flags
 // that keep it on loopback, and a display. A missing program skips the test and
 // says why, except with CI=true, where it fails the test.
 package chromiumtest
@@ -8,13 +8,13 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/relayd/relayd/relay/internal/chromium"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 // LoopbackOnly are flags that send *.test to 127.0.0.1 and leave localhost,
@@ -30,7 +30,7 @@ func Path(t testing.TB) string {
 	t.Helper()
 	path, err := chromium.Find(os.Getenv("RELAYD_MANAGED_PATH"))
 	if err != nil {
-		missing(t, "a browser", err)
+		relaytest.MissingTool(t, "a browser", err)
 	}
 	return path
 }
@@ -38,10 +38,7 @@ func Path(t testing.TB) string {
 // Xvfb starts a display for this test alone, and returns the environment that sends a browser there.
 func Xvfb(t testing.TB) (env []string) {
 	t.Helper()
-	path, err := exec.LookPath("Xvfb")
-	if err != nil {
-		missing(t, "Xvfb", err)
-	}
+	path := relaytest.Program(t, "Xvfb")
 	// With -terminate the server follows its last client out, even if the test binary is killed.
 	cmd := exec.Command(path, "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp",
 		"-terminate", "60")
@@ -69,12 +66,4 @@ func Xvfb(t testing.TB) (env []string) {
 	t.Cleanup(stop)
 	// On a Wayland desktop the browser would otherwise open on the person's screen.
 	return []string{"DISPLAY=:" + strings.TrimSpace(display), "WAYLAND_DISPLAY=", "XDG_SESSION_TYPE=x11"}
-}
-
-func missing(t testing.TB, what string, cause error) {
-	t.Helper()
-	if ci, _ := strconv.ParseBool(os.Getenv("CI")); ci {
-		t.Fatalf("this test needs %s, and CI=true forbids skipping it: %v", what, cause)
-	}
-	t.Skipf("this test needs %s, which `make test` installs: %v", what, cause)
 }
