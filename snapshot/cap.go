@@ -22,3 +22,14 @@ func Clamp(text string, maxBytes int) (string, bool) {
 	}
 	return kept.String(), false
 }
+
+// Shorten is Clamp for text that has no flag beside it to say that it was cut. Cut text ends in an
+// ellipsis, which counts towards maxBytes.
+func Shorten(text string, maxBytes int) string {
+	text, cut := Clamp(text, maxBytes)
+	if !cut {
+		return text
+	}
+	text, _ = Clamp(text, maxBytes-len(ellipsis))
+	return text + ellipsis
+}

@@ -27,7 +27,7 @@ func (e Effect) Changes(maxBytes int) string {
 	}
 	for i := range edits {
 		node := &edits[i].node
-		node.Name, node.Value = shorten(node.Name, briefStringBytes), shorten(node.Value, briefStringBytes)
+		node.Name, node.Value = Shorten(node.Name, briefStringBytes), Shorten(node.Value, briefStringBytes)
 	}
 	if brief, ok := joinWithin(edits, maxBytes); ok {
 		return brief

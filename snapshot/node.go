@@ -25,7 +25,7 @@ type Node struct {
 
 // cleaned holds a node to what may be written: short strings, and bare words that need no quotes.
 func (n Node) cleaned() Node {
-	clean := Node{Name: shorten(n.Name, maxStringBytes), Value: shorten(n.Value, maxStringBytes), Depth: max(n.Depth, 0)}
+	clean := Node{Name: Shorten(n.Name, maxStringBytes), Value: Shorten(n.Value, maxStringBytes), Depth: max(n.Depth, 0)}
 	if isWord(n.Ref) {
 		clean.Ref = n.Ref
 	}
@@ -44,16 +44,6 @@ func isWord(text string) bool {
 	return text != "" && len(text) <= maxWordBytes && !strings.ContainsFunc(text, func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '=' && c != '_' && c != '-'
 	})
-}
-
-// shorten is Clamp for a string that has no flag beside it to say that it was cut.
-func shorten(text string, maxBytes int) string {
-	text, cut := Clamp(text, maxBytes)
-	if !cut {
-		return text
-	}
-	text, _ = Clamp(text, maxBytes-len(ellipsis))
-	return text + ellipsis
 }
 
 // line writes a node without its indent.

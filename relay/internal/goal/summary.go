@@ -9,13 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/snapshot"
 )
 
+// clip tells the reader in words that text was cut.
 func clip(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
+	text, cut := snapshot.Clamp(text, maxBytes)
+	if cut {
+		text += "… (cut)"
 	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "… (cut)"
+	return text
 }
 
 func oneLine(text string, maxBytes int) string {

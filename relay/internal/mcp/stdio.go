@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/snapshot"
 )
 
 // maxMessageBytes lies above the daemon's limit, which refuses one call where this one ends the connection.
@@ -69,5 +70,6 @@ func sessionName(client *sdk.Implementation) string {
 		words := strings.FieldsFunc(cmp.Or(client.Title, client.Name), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 		name = strings.Join(words, " ")
 	}
-	return cmp.Or(strings.ToValidUTF8(name[:min(len(name), maxBytes)], ""), "MCP client")
+	name, _ = snapshot.Clamp(name, maxBytes)
+	return cmp.Or(name, "MCP client")
 }

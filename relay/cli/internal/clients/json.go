@@ -1,12 +1,13 @@
 package clients
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/relayd/relayd/relay/internal/plainjson"
 )
 
 // jsonFormat is JSON that may have comments and trailing commas.
@@ -48,13 +49,11 @@ func (jsonFormat) set(text string, path []string, value any) (string, error) {
 			node = addMember(object, key, lineEnd+strings.Repeat(indent, depth), indent)
 		}
 	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	encoded, err := plainjson.Marshal(value)
+	if err != nil {
 		return "", err
 	}
-	parsed, err := hujson.Parse(encoded.Bytes())
+	parsed, err := hujson.Parse(encoded)
 	node.Value = parsed.Value
 	return string(root.Pack()), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/plainjson"
 )
 
 // A Step is one request and its reply.
@@ -25,8 +26,7 @@ var (
 func (s Step) Text() string {
 	request, _ := json.Marshal(s.Request)
 	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(&encoded)
 	encoder.SetIndent("  ", "  ")
 	_ = encoder.Encode(s.Reply)
 	reply := fieldOfLines.ReplaceAllStringFunc(longData.ReplaceAllString(encoded.String(), `$1…"`), unfold)

@@ -3,9 +3,7 @@
 package terminal
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +12,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/relayd/relayd/relay/internal/plainjson"
 )
 
 // A Writer prints inert text.
@@ -44,13 +44,11 @@ func (w *Writer) Printf(format string, args ...any) {
 
 // JSON prints one line. The escapes are JSON's own, so the value is unchanged.
 func (w *Writer) JSON(value any) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	line, err := plainjson.Marshal(value)
+	if err != nil {
 		return err
 	}
-	_, err := io.WriteString(w.to, escape(line.String(), "\n"))
+	_, err = io.WriteString(w.to, escape(string(line), "")+"\n")
 	return err
 }
 

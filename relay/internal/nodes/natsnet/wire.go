@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/plainjson"
 	"github.com/relayd/relayd/relay/internal/remote"
 )
 
@@ -130,13 +131,11 @@ type answer struct {
 }
 
 func (a answer) encode() []byte {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false) // escaping would make a page's markup up to six times as long
-	if err := encoder.Encode(a); err != nil {
+	body, err := plainjson.Marshal(a)
+	if err != nil {
 		return failure(err).encode()
 	}
-	return body.Bytes()
+	return body
 }
 
 // failure claims nothing about an error that the host has not explained.
