@@ -12,6 +12,8 @@ import (
 	"slices"
 
 	"github.com/natefinch/atomic"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -36,8 +38,10 @@ func readState(path string) (*state, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the state file (%w); check that it is a file of this user's", err)
 	}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
-	if len(data) == 0 {
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, damaged(path, err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, damaged(path, errors.New("it is empty"))
 	}
 	// The version is read alone, as a newer format may give the other fields another shape.

@@ -83,6 +83,7 @@ var translations = map[string]string{
 	`{"kind":"wait","loadState":"load","text":"a","timeMs":5}`:                                                   ` wait {"ms":5}; t2 wait {"text":"a"}; t2 wait {"load_state":"load"}`,
 	`{"kind":"wait","url":"**/{cart,bag}/*"}`:                                                                    `t2 wait {"url":"*/*/*"}`,
 	`{"kind":"evaluate","fn":"1"}`:                                                                               `t2 evaluate {"expression":"1","max_bytes":4194304}`,
+	"\xff\xfe" + strings.Join(strings.Split(`{"kind":"close"}`, ""), "\x00") + "\x00":                            `t2 close_tab {}`,
 	"\uFEFF" + `{"kind":"close"}`:                                                                                `t2 close_tab {}`,
 }
 

@@ -13,6 +13,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/relayd/relayd/relay/action"
 )
 
@@ -59,10 +62,11 @@ func (x *exchange) read(body any, options *common) error {
 		return invalid("the body did not arrive whole").WithHint("Send it again.")
 	case len(data) > maxBodyBytes:
 		return action.Errorf(action.CodeTooLarge, "the body is larger than %d bytes", maxBodyBytes).WithHint("Send less at a time.")
-	case !utf8.Valid(data):
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
 		return invalid("the body is not valid UTF-8").WithHint("Encode it as UTF-8.")
 	}
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); len(data) > 0 {
+	if data = bytes.TrimSpace(data); len(data) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.DisallowUnknownFields()
 		decoder.UseNumber()

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -13,6 +14,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const howToSetModel = `Set model.base_url and model.name in config.toml, or start the daemon with RELAYD_MODEL_BASE_URL and RELAYD_MODEL_NAME. ` +
@@ -44,10 +48,13 @@ func readKey(settings Settings) (string, error) {
 			path = home + path[1:]
 		}
 		data, err := os.ReadFile(path)
-		if err != nil {
-			return "", fmt.Errorf("the file that model.api_key_file names cannot be read: %w. Check the path", errors.Unwrap(err))
+		if err == nil {
+			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 		}
-		if key = strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")); key == "" {
+		if err != nil {
+			return "", fmt.Errorf("the file that model.api_key_file names cannot be read: %w. Check the path", cmp.Or(errors.Unwrap(err), err))
+		}
+		if key = strings.TrimSpace(string(data)); key == "" {
 			return "", errors.New("the file that model.api_key_file names is empty. Put the key in it")
 		}
 	case settings.APIKeyEnv != "":

@@ -17,7 +17,6 @@ import (
 	"github.com/knadh/koanf/v2"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -85,15 +84,7 @@ func readText(path string) (document, error) {
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
 	}
-	// Without a byte order mark, UTF-16 shows by the zero half of its first character.
-	unmarked := encoding.Nop
-	switch bytes.IndexByte(data, 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data); err != nil {
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return nil, fmt.Errorf("%s: %w; save it as UTF-8", path, err)
 	}
 	return document(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), nil
@@ -109,7 +100,7 @@ func syntaxError(file string, text document, err error) error {
 	line := lines[min(number, len(lines))-1]
 	hint := `write each setting once, like listen = "127.0.0.1:7142" under [server]`
 	switch {
-	case !utf8.ValidString(line):
+	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
 		hint = "save the file as UTF-8"
 	case strings.ContainsAny(line, "“”‘’"):
 		hint = "replace the curly quotes with straight ones"

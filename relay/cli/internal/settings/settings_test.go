@@ -148,13 +148,11 @@ func TestEncodingsReadAlike(t *testing.T) {
 		}
 	}
 	for name, save := range map[string]func(string) string{
-		"BOM":               func(text string) string { return "\ufeff" + text },
-		"CRLF":              strings.NewReplacer("\n", "\r\n").Replace,
-		"CR":                strings.NewReplacer("\n", "\r").Replace,
-		"UTF-16LE":          utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":          utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE unmarked": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"BOM":      func(text string) string { return "\ufeff" + text },
+		"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":       strings.NewReplacer("\n", "\r").Replace,
+		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		s, err := load(t, save(clean), nil)
 		if err != nil || s.Managed.Path != "/opt/浏览器" || len(s.Allowlist.Entries()) != 2 {
@@ -162,6 +160,10 @@ func TestEncodingsReadAlike(t *testing.T) {
 		}
 		_, err = load(t, save(clean+"oops = 1"), nil)
 		wantError(t, err, "line 8", "allowlist.oops")
+	}
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		_, err := load(t, utf16(order, unicode.IgnoreBOM)(clean), nil)
+		wantError(t, err, "line 1", "save the file as UTF-8")
 	}
 }
 
