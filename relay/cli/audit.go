@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relayd/relayd/relay/cli/internal/settings"
-	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/audit"
+	"github.com/relayd/relayd/relay/internal/home"
 )
 
 const followInterval = 200 * time.Millisecond
@@ -28,17 +29,17 @@ func (a *app) auditCommand() *cobra.Command {
 			if err := filter.prepare(time.Now()); err != nil {
 				return usageError(command, err)
 			}
-			home, err := settings.Home()
+			homeDir, err := settings.Home()
 			if err != nil {
 				return err
 			}
-			var tail []client.AuditRecord
+			var tail []audit.Record
 			var printErr error
 			limited, matched := command.Flags().Changed("lines"), false
-			show := func(record client.AuditRecord) {
+			show := func(record audit.Record) {
 				printErr = cmp.Or(printErr, a.show(record, func() { a.out.Printf("%s\n", auditLine(record)) }))
 			}
-			err = client.ReadAudit(home, func(record client.AuditRecord) {
+			err = audit.Read(home.AuditDir(homeDir), func(record audit.Record) {
 				if !filter.admits(record) {
 					return
 				}
@@ -59,10 +60,13 @@ func (a *app) auditCommand() *cobra.Command {
 				time.Sleep(followInterval)
 				return command.Context().Err() == nil
 			})
-			if err == nil && !matched && !follow && !a.json {
-				a.err.Printf("No record in %s matches.\n", home)
+			if err != nil {
+				return fmt.Errorf("cannot read the audit log: %w; check RELAYD_HOME, and run this as the daemon's user", err)
 			}
-			return cmp.Or(err, printErr)
+			if !matched && !follow && !a.json {
+				a.err.Printf("No record in %s matches.\n", homeDir)
+			}
+			return printErr
 		},
 	}
 	filter.addTo(command.Flags())
@@ -71,7 +75,7 @@ func (a *app) auditCommand() *cobra.Command {
 	return command
 }
 
-func auditLine(r client.AuditRecord) string {
+func auditLine(r audit.Record) string {
 	line := fmt.Sprintf("%s  %-7s  %-12s  %-12s  %s",
 		r.Time.Local().Format(time.DateTime), word(r.Kind), word(cmp.Or(r.Name, r.Session)), word(r.Action), word(r.Outcome))
 	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }

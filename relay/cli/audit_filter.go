@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/relayd/relayd/allowlist"
-	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/audit"
 )
 
 var auditKinds = []string{"action", "refusal", "blocked", "pairing", "token", "person", "gap"}
@@ -78,7 +78,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf(`--since cannot be %q; give an age such as 90m or 2d, or a time such as "2026-03-01 14:30"`, text)
 }
 
-func (f *auditFilter) admits(r client.AuditRecord) bool {
+func (f *auditFilter) admits(r audit.Record) bool {
 	return anyOf(f.sessions, r.Session, r.Name) && anyOf(f.actions, r.Action) && anyOf(f.kinds, r.Kind) &&
 		anyOf(f.outcomes, r.Outcome) && (!f.failed || r.Outcome != "ok") && !r.Time.Before(f.from) && f.admitsSite(r.Site)
 }

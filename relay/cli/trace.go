@@ -17,7 +17,7 @@ import (
 	"github.com/relayd/relayd/relay/cli/internal/desktop"
 	"github.com/relayd/relayd/relay/cli/internal/localfile"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
-	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/trace"
 )
 
 // extendTrace makes the trace action's command save the zip, and gives it the viewer.
@@ -157,7 +157,11 @@ func writeTracePage(zipPath, out string) (string, error) {
 	if err := draft.Restrict(); err != nil {
 		return "", err
 	}
-	if err := client.RenderTrace(draft.File(), zip, info.Size()); err != nil {
+	recorded, err := trace.Read(zip, info.Size())
+	if err == nil {
+		err = recorded.WriteHTML(draft.File())
+	}
+	if err != nil {
 		return "", fmt.Errorf("cannot show %q: %w", zipPath, err)
 	}
 	return draft.Keep("relayd-trace-" + rand.Text()[:8] + ".html")

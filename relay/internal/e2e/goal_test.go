@@ -22,7 +22,9 @@ import (
 	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/audit"
 	"github.com/relayd/relayd/relay/internal/goal"
+	"github.com/relayd/relayd/relay/internal/home"
 )
 
 // A goalShell runs `relayd run`, with a daemon that outlasts each command.
@@ -265,7 +267,7 @@ func (g goalShell) waitsForConsent(t *testing.T) {
 	command := g.start(t, model, "Read the balance", "--url", s.page("Balance 12"), "--engine", "extension")
 	popup.awaitRequests(t, 1)
 	eventually(t, "the run has been told that consent is pending", func() (pending bool) {
-		check(t, client.ReadAudit(g.home, func(record client.AuditRecord) {
+		check(t, audit.Read(home.AuditDir(g.home), func(record audit.Record) {
 			pending = pending || bytes.Contains(must(json.Marshal(record)), []byte(action.CodeApprovalPending))
 		}, func() bool { return false }))
 		return pending

@@ -15,7 +15,8 @@ import (
 	"testing"
 
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/audit"
+	"github.com/relayd/relayd/relay/internal/home"
 )
 
 func TestBrowsersOnOtherMachines(t *testing.T) {
@@ -174,7 +175,7 @@ func (f *fleet) keepTheirLimits(t *testing.T) {
 
 	eventually(t, "the laptop's audit log has the caller's action and refusals", func() bool {
 		var seen []string
-		check(t, client.ReadAudit(f.laptop.options.Home, func(r client.AuditRecord) {
+		check(t, audit.Read(home.AuditDir(f.laptop.options.Home), func(r audit.Record) {
 			if bytes.Contains(must(json.Marshal(r)), []byte(callerName)) {
 				seen = append(seen, r.Action+" "+r.Outcome)
 			}

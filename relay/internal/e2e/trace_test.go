@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/client"
 	"github.com/relayd/relayd/relay/internal/trace"
 )
 
@@ -74,7 +73,7 @@ func TestATraceIsRecordedAndViewed(t *testing.T) {
 	}
 
 	var page bytes.Buffer
-	check(t, client.RenderTrace(&page, bytes.NewReader(file), int64(len(file))))
+	check(t, must(trace.Read(bytes.NewReader(file), int64(len(file)))).WriteHTML(&page))
 	path := filepath.Join(t.TempDir(), "trace.html")
 	check(t, os.WriteFile(path, page.Bytes(), 0o600))
 	driveTraceViewer(t, popupPage{r.openTab(t, "file://"+path)})
