@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -44,9 +43,6 @@ func readKey(settings Settings) (string, error) {
 	switch path := settings.APIKeyFile; {
 	case key != "":
 	case path != "":
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(path), "~/") {
-			path = home + path[1:]
-		}
 		data, err := os.ReadFile(path)
 		if err == nil {
 			data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/fileguard"
+	"github.com/relayd/relayd/relay/internal/tilde"
 )
 
 // A Folder is the only place where uploads are read and downloads are written.
@@ -53,9 +54,7 @@ func asTyped(path string) string {
 			path = path[1:]
 		}
 	}
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		path = home + path[1:]
-	}
+	path, _ = tilde.Expand(path) // without a home folder, ~ is an ordinary name
 	return path
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/fileguard"
+	"github.com/relayd/relayd/relay/internal/tilde"
 )
 
 // A request holds 16 MiB, and base64 adds a third.
@@ -80,11 +81,9 @@ func read(path string, limit int) ([]byte, error) {
 	return data, failed("read", path, err)
 }
 
-// expandHome does what the shell leaves undone in quotes, and on Windows.
+// expandHome takes ~ as a file's name where the user has no home folder.
 func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
-		return home + path[1:]
-	}
+	path, _ = tilde.Expand(path)
 	return path
 }
 

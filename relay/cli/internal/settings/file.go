@@ -19,6 +19,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/relayd/relayd/relay/internal/tilde"
 )
 
 const (
@@ -28,7 +30,7 @@ const (
 
 func fromFile(home, file string) ([]given, error) {
 	optional := file == ""
-	file, err := expandTilde(file)
+	file, err := tilde.Expand(file)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"github.com/relayd/relayd/relay/internal/tilde"
 )
 
 // Home returns the absolute path of relayd's home folder, which need not exist yet.
@@ -26,22 +27,9 @@ func Home() (string, error) {
 
 // Path makes a path as a person types it absolute.
 func Path(typed string) (string, error) {
-	path, err := expandTilde(unquote(typed))
+	path, err := tilde.Expand(unquote(typed))
 	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
-}
-
-// expandTilde does the shell's job, since no shell reads a settings file or a client's launch settings.
-func expandTilde(path string) (string, error) {
-	rest, ok := strings.CutPrefix(path, "~")
-	if !ok || rest != "" && !os.IsPathSeparator(rest[0]) {
-		return path, nil
-	}
-	dir, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("cannot expand %q (%w); write the full path", path, err)
-	}
-	return filepath.Join(dir, rest), nil
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/relayd/relayd/allowlist"
+	"github.com/relayd/relayd/relay/internal/tilde"
 )
 
 // minTTL catches a slip such as "30ms" for "30m", which would make every token useless.
@@ -155,7 +156,7 @@ func parsePath(value any) (string, error) {
 	if strings.ContainsFunc(path, unicode.IsControl) {
 		return "", fmt.Errorf("%q holds a control character; %s", path, backslashHint)
 	}
-	return expandTilde(path)
+	return tilde.Expand(path)
 }
 
 func parseFlags(value any) ([]string, error) {
