@@ -2,12 +2,13 @@ package settings
 
 import (
 	"errors"
-	"net"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/relayd/relayd/relay/internal/loopback"
 )
 
 // Model says which model goal runs use.
@@ -52,7 +53,7 @@ func parseBaseURL(value any) (string, error) {
 		return "", errors.New("the address cannot hold a password or a query; give the key through model.api_key_env or model.api_key_file")
 	}
 	address.Host, address.Fragment, address.ForceQuery = strings.ToLower(address.Host), "", false
-	if host := address.Hostname(); !hasScheme && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+	if !hasScheme && loopback.IsHost(address.Hostname()) {
 		address.Scheme = "http"
 	}
 	// Only for these two is it certain where the API is.

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/loopback"
 	"github.com/relayd/relayd/relay/internal/nodes/natsnet"
 )
 
@@ -65,7 +66,7 @@ func parseNodeURL(value any) (string, error) {
 			return "", malformed
 		}
 		address.Host = strings.ToLower(address.Host)
-		if host := address.Hostname(); !hasScheme && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+		if !hasScheme && loopback.IsHost(address.Hostname()) {
 			address.Scheme = "nats"
 		}
 		servers = append(servers, address.Scheme+"://"+address.Host)

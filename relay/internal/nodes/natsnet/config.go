@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"net/url"
 	"os"
 	"regexp"
@@ -19,6 +18,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
+
+	"github.com/relayd/relayd/relay/internal/loopback"
 )
 
 // Config says which server to join, and as whom.
@@ -87,7 +88,7 @@ func parseServers(text string) (list servers, err error) {
 		if err != nil || server.Hostname() == "" || (server.Scheme != "" && server.Scheme != "nats" && server.Scheme != "tls") {
 			return list, errors.New("node.url is not a NATS server's address: write it as tls://HOST:4222")
 		}
-		local := isLoopback(server.Hostname())
+		local := loopback.IsHost(server.Hostname())
 		if server.Scheme == "nats" && !local {
 			return list, fmt.Errorf("node.url is plain text, which is refused unless the server is on loopback: use tls://%s", server.Host)
 		}
@@ -103,14 +104,9 @@ func parseServers(text string) (list servers, err error) {
 	return list, nil
 }
 
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
-}
-
 // mayDial judges a resolved address, since "localhost" can be made to mean anything.
 func (s servers) mayDial(address string) error {
-	if host, _, _ := net.SplitHostPort(address); !s.secure && !isLoopback(host) {
+	if host, _, _ := net.SplitHostPort(address); !s.secure && !loopback.IsHost(host) {
 		return fmt.Errorf("%s is not on loopback, so it needs a tls:// address in node.url", address)
 	}
 	return nil
