@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/relayd/relayd/relay/cli/internal/cmdline"
 	"github.com/relayd/relayd/relay/cli/internal/localfile"
 	"github.com/relayd/relayd/relay/cli/internal/terminal"
+	"github.com/relayd/relayd/relay/internal/download"
 )
 
 // A byteSink takes an image or a file. Without a draft, it is standard output.
@@ -57,34 +57,21 @@ func (s *byteSink) discard() {
 // receiveBytes writes out the first reply's bytes, and fetches any that follow.
 func (a *app) receiveBytes(ctx context.Context, session action.Doer, request action.Request, first *action.Reply, sink *byteSink) error {
 	var part action.DownloadResult
-	for reply := first; ; {
-		part = action.DownloadResult{}
-		if err := json.Unmarshal(reply.Result, &part); err != nil {
-			return err
-		}
-		if _, err := sink.Write(part.Data); err != nil {
-			return err
-		}
-		download, isDownload := request.Payload.(*action.Download)
-		if !isDownload || part.NextOffset == 0 {
-			break
-		}
-		if part.NextOffset <= download.Offset {
-			return fmt.Errorf("the download does not get past byte %d; download it again in the page", download.Offset)
-		}
-		download.Offset = part.NextOffset
-		var err error
-		if reply, err = session.Do(ctx, request); err != nil {
-			return err
-		}
-		if first.Events = append(first.Events, reply.Events...); !reply.Success {
-			reply.Events = first.Events
-			return a.showReply(reply)
-		}
+	var err error
+	if request.Action == "download" {
+		part, err = download.Copy(ctx, sink, session, request, first)
+	} else if err = json.Unmarshal(first.Result, &part); err == nil {
+		_, err = sink.Write(part.Data)
+	}
+	if failure, ok := errors.AsType[*action.Error](err); ok && failure.Category == "" {
+		return a.showReply(&action.Reply{Action: request.Action, Code: failure.Code, Error: failure.Message, Hint: failure.Hint, Events: first.Events})
+	}
+	if err != nil {
+		return err
 	}
 	details := *first
 	if request.Action == "download" {
-		details.Result = nil // it tells only of the first part
+		details.Result = nil // it describes only the first part
 	}
 	if sink.draft == nil {
 		a.err.Printf("%s", details.Text())

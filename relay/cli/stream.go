@@ -125,8 +125,8 @@ func (s *streamSaver) saveAudio(chunk action.Chunk) error {
 			return err
 		}
 		path := s.path
-		if extension := filepath.Ext(path); s.tracks > 0 && !localfile.IsFolder(path) {
-			path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), s.tracks+1, extension)
+		if !localfile.IsFolder(path) {
+			path = trackName(path, s.tracks+1)
 		}
 		draft, err := localfile.Begin(path)
 		if err != nil {
@@ -138,6 +138,15 @@ func (s *streamSaver) saveAudio(chunk action.Chunk) error {
 	return writeBinary(terminal.New(s.track.File()), chunk.Data)
 }
 
+// trackName gives talk.webm for the first track, and talk-2.webm for the second.
+func trackName(path string, number int) string {
+	if number == 1 {
+		return path
+	}
+	extension := filepath.Ext(path)
+	return fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), number, extension)
+}
+
 func (s *streamSaver) keepTrack() error {
 	track := s.track
 	if track == nil {
@@ -145,7 +154,7 @@ func (s *streamSaver) keepTrack() error {
 	}
 	s.track = nil
 	defer track.Discard()
-	path, err := track.Keep("audio.webm")
+	path, err := track.Keep(trackName("audio.webm", s.tracks))
 	if err == nil {
 		s.out.Printf("Saved %s\n", path)
 	}

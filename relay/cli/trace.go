@@ -17,6 +17,7 @@ import (
 	"github.com/relayd/relayd/relay/cli/internal/desktop"
 	"github.com/relayd/relayd/relay/cli/internal/localfile"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
+	"github.com/relayd/relayd/relay/internal/download"
 	"github.com/relayd/relayd/relay/internal/trace"
 )
 
@@ -92,19 +93,16 @@ func saveTrace(ctx context.Context, session action.Doer, id string, sink *byteSi
 			return "", err
 		}
 	}
-	for offset, more := int64(0), true; more; {
-		reply, err := session.Do(ctx, action.Request{Action: "download", Payload: action.Download{ID: id, Offset: offset}})
-		if err != nil {
-			return "", err
-		}
-		var part action.DownloadResult
-		if err := cmp.Or(reply.Err(), json.Unmarshal(reply.Result, &part)); err != nil {
-			return "", err
-		}
-		if _, err := sink.Write(part.Data); err != nil {
-			return "", err
-		}
-		offset, more = part.NextOffset, part.NextOffset > offset
+	request := action.Request{Action: "download", Payload: &action.Download{ID: id}}
+	reply, err := session.Do(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	if err := reply.Err(); err != nil {
+		return "", err
+	}
+	if _, err := download.Copy(ctx, sink, session, request, reply); err != nil {
+		return "", err
 	}
 	if sink.draft == nil {
 		return "", nil

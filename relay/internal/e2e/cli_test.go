@@ -122,8 +122,8 @@ func TestTheCommandLine(t *testing.T) {
 		return announced.MatchString(seen)
 	})
 	id := announced.FindStringSubmatch(seen)[1]
-	wantIn(t, sh.says("download", id), "Saved data-2.bin\n")
-	wantEqual(t, bytes.Equal(sh.file("data-2.bin"), archive), true)
+	wantIn(t, sh.says("download", id), "Saved data (1).bin\n")
+	wantEqual(t, bytes.Equal(sh.file("data (1).bin"), archive), true)
 	wantEqual(t, string(sh.file("data.bin")), "mine")
 	var first struct{ Result action.DownloadResult }
 	check(t, json.Unmarshal([]byte(sh.says("download", id, "--json")), &first))

@@ -111,7 +111,7 @@ func TestDownloadsAreSavedWholeAndOverwriteNothing(t *testing.T) {
 		wantEqual(t, string(must(os.ReadFile(path))), "0123456789")
 	}
 	for _, c := range [][3]string{
-		{"a.txt", "", "a.txt"}, {"a.txt", "", "a (1).txt"}, {"../.profile", "", "_.profile"}, {"..", "", "download"},
+		{"a.txt", "", "a.txt"}, {"a.txt", "", "a (1).txt"}, {"../.profile", "", "profile"}, {"..", "", "download"},
 		{"home", "", "home (1)"}, {"broken", "", "broken (1)"}, {"a.txt", "docs", "docs/a.txt"}, {"a.txt", "new/", "new/a.txt"},
 		{"a.txt", "docs/résumé.pdf", "docs/résumé (1).pdf"},
 	} {

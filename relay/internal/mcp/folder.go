@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/download"
 	"github.com/relayd/relayd/relay/internal/fileguard"
 	"github.com/relayd/relayd/relay/internal/tilde"
 )
@@ -134,7 +134,7 @@ func (f *Folder) write(typed, suggested string, fill func(io.Writer) error) (str
 		return "", err
 	}
 	if info, err := f.root.Stat(name); err == nil && info.IsDir() || strings.HasSuffix(filepath.ToSlash(asTyped(typed)), "/") {
-		name = filepath.Join(name, plainName(suggested))
+		name = filepath.Join(name, download.SafeName(suggested))
 	}
 	file, name, err := f.create(name)
 	if err != nil {
@@ -150,33 +150,11 @@ func (f *Folder) write(typed, suggested string, fill func(io.Writer) error) (str
 	return filepath.Join(f.path, name), nil
 }
 
-// create numbers a name that is taken, as browsers do.
 func (f *Folder) create(name string) (*os.File, string, error) {
 	if err := f.root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return nil, name, err
 	}
-	extension := filepath.Ext(name)
-	stem := strings.TrimSuffix(name, extension)
-	for n := 1; ; n++ {
-		file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if _, statErr := f.root.Lstat(name); err == nil || statErr != nil {
-			return file, name, err
-		}
-		name = fmt.Sprintf("%s (%d)%s", stem, n, extension)
-	}
-}
-
-// plainName keeps a page from choosing a folder or a hidden file, and leaves room for a number.
-func plainName(name string) string {
-	const maxBytes = 200
-	name = strings.Map(func(r rune) rune {
-		if strings.ContainsRune(`/\:*?"<>|`, r) || !unicode.IsGraphic(r) {
-			return '_'
-		}
-		return r
-	}, name)
-	name = strings.ToValidUTF8(name[max(0, len(name)-maxBytes):], "")
-	return cmp.Or(strings.Trim(name, ". "), "download")
+	return download.CreateNew(f.root, name, 0o600)
 }
 
 func (f *Folder) failure(verb, path string, err error) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/download"
 )
 
 // maxUploadBytes, as base64, fits into one request to the daemon.
@@ -105,39 +105,19 @@ func (t *translation) planDownload(arguments object) error {
 func (t *translation) saveDownload(ctx context.Context, request action.Request, reply *action.Reply) error {
 	destination := t.destinations[0]
 	t.destinations = t.destinations[1:]
-	var first action.DownloadResult
+	var first struct{ Name string }
 	if err := json.Unmarshal(reply.Result, &first); err != nil {
 		return err
 	}
-	path, err := t.folder.write(destination, first.Name, func(file io.Writer) error {
-		for part, written := first, int64(0); ; {
-			if _, err := file.Write(part.Data); err != nil {
-				return err
-			}
-			written += int64(len(part.Data))
-			if part.NextOffset == 0 && written == first.Bytes {
-				return nil
-			}
-			if part.NextOffset != written || len(part.Data) == 0 {
-				return action.Errorf(action.CodeNoMatch, "the download stopped at %d of %d bytes", written, first.Bytes).WithHint("Download it again.")
-			}
-			request.Payload = &action.Download{ID: request.Payload.(*action.Download).ID, Offset: written}
-			next, err := t.doer.Do(ctx, request)
-			if err != nil {
-				return err
-			}
-			reply.Events = append(reply.Events, next.Events...)
-			part = action.DownloadResult{}
-			if err := errors.Join(next.Err(), json.Unmarshal(next.Result, &part)); err != nil {
-				return err
-			}
-		}
+	var saved action.DownloadResult
+	path, err := t.folder.write(destination, first.Name, func(file io.Writer) (err error) {
+		saved, err = download.Copy(ctx, file, t.doer, request, reply)
+		return err
 	})
 	if err != nil {
 		return err
 	}
 	t.saved = append(t.saved, fmt.Sprintf("saved as %q", path))
-	first.Data, first.NextOffset = nil, 0
-	reply.Result, err = json.Marshal(first)
+	reply.Result, err = json.Marshal(saved)
 	return err
 }

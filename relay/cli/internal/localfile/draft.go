@@ -1,15 +1,13 @@
 package localfile
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"unicode"
+
+	"github.com/relayd/relayd/relay/internal/download"
 )
 
 // A Draft is a file that appears under its name only once it is whole.
@@ -48,11 +46,7 @@ func begin(typed string, allowed fs.FileMode) (*Draft, error) {
 }
 
 func createHidden(folder string, mode fs.FileMode) (*os.File, error) {
-	return create(filepath.Join(folder, ".relayd-"+rand.Text()), mode)
-}
-
-func create(path string, mode fs.FileMode) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return os.OpenFile(filepath.Join(folder, ".relayd-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
 
 // File is where the bytes go.
@@ -63,7 +57,7 @@ func (d *Draft) File() *os.File { return d.file }
 func (d *Draft) Keep(suggested string) (string, error) {
 	path, err := d.path, d.file.Close()
 	if err == nil && d.unnamed {
-		path, err = reserve(d.path, plainName(suggested))
+		path, err = reserve(filepath.Join(d.path, download.SafeName(suggested)))
 	}
 	if err == nil && !d.direct {
 		if err = os.Rename(d.file.Name(), path); err != nil && d.unnamed {
@@ -81,40 +75,20 @@ func (d *Draft) Discard() {
 	}
 }
 
-func reserve(folder, name string) (string, error) {
-	stem, extension := name, ""
-	if dot := strings.IndexByte(name, '.'); dot > 0 {
-		stem, extension = name[:dot], name[dot:]
+// reserve takes a free name with an empty file, which the draft then replaces.
+func reserve(path string) (string, error) {
+	file, path, err := download.CreateNew(osFiles{}, path, 0o666)
+	if err != nil {
+		return path, err
 	}
-	for n := 2; ; n++ {
-		path := filepath.Join(folder, name)
-		file, err := create(path, 0o666)
-		if err == nil {
-			return path, file.Close()
-		}
-		if !errors.Is(err, fs.ErrExist) {
-			return path, err
-		}
-		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
-	}
+	return path, file.Close()
 }
 
-// plainName keeps a page from naming another folder, a hidden file that tools
-// obey, a device, or something that reads as a flag.
-func plainName(suggested string) string {
-	const maxBytes = 200
-	name := strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) || strings.ContainsRune(`<>:"|?*`, r) {
-			return '_'
-		}
-		return r
-	}, suggested[strings.LastIndexAny(suggested, `/\`)+1:])
-	if len(name) > maxBytes {
-		name = strings.ToValidUTF8(name[:maxBytes/2]+"_"+name[len(name)-maxBytes/2:], "")
-	}
-	name = cmp.Or(strings.TrimRight(strings.TrimLeft(name, ".-~ "), ". "), "download")
-	if !filepath.IsLocal(name) {
-		return "_" + name
-	}
-	return name
+// osFiles is the whole file system. An os.Root would need permission to list the folder.
+type osFiles struct{}
+
+func (osFiles) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(path) }
+
+func (osFiles) OpenFile(path string, flag int, mode fs.FileMode) (*os.File, error) {
+	return os.OpenFile(path, flag, mode)
 }

@@ -33,9 +33,10 @@ func wantContent(t *testing.T, path, want string) {
 func TestSuggestedNamesStayInTheFolderAndReplaceNothing(t *testing.T) {
 	folder := t.TempDir()
 	cases := [][2]string{
-		{"résumé 1.tar.gz", "résumé 1.tar.gz"}, {"résumé 1.tar.gz", "résumé 1-2.tar.gz"},
-		{"../../up.txt", "up.txt"}, {`..\..\up.txt`, "up-2.txt"}, {"/root/up.txt", "up-3.txt"},
-		{"..", "download"}, {"", "download-2"}, {".envrc", "envrc"}, {"-rf", "rf"},
+		{"résumé 1.tar.gz", "résumé 1.tar.gz"}, {"résumé 1.tar.gz", "résumé 1 (1).tar.gz"},
+		{"../../up.txt", "up.txt"}, {`..\..\up.txt`, "up (1).txt"}, {"/root/up.txt", "up (2).txt"},
+		{"v1.2.pdf", "v1.2.pdf"}, {"v1.2.pdf", "v1.2 (1).pdf"},
+		{"..", "download"}, {"", "download (1)"}, {".envrc", "envrc"}, {"-rf", "rf"},
 		{"a\x1b[2J\n\u202e:b", "a_[2J___b"},
 		{strings.Repeat("é", 300) + ".md", strings.Repeat("é", 50) + "_" + strings.Repeat("é", 48) + ".md"},
 	}
