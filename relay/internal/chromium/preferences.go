@@ -1,11 +1,14 @@
 package chromium
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/natefinch/atomic"
 )
 
 // setPreferences changes a few of a profile's preferences and keeps the rest.
@@ -27,10 +30,7 @@ func setPreferences(file, downloads string) error {
 	if data, err = json.Marshal(preferences); err != nil {
 		return err
 	}
-	if err := os.WriteFile(file+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return atomic.WriteFile(file, bytes.NewReader(data))
 }
 
 // with sets the value at a path of keys, making the objects on the way.
