@@ -37,11 +37,11 @@ type looseReply struct {
 	}
 }
 
-// standardReply rewrites a reply into OpenAI's own form with one choice, passing all its text through clean.
-func standardReply(body []byte, clean func(string) string) ([]byte, bool) {
+// parseCompletion reads a reply's first choice into OpenAI's own form, passing all its text through clean.
+func parseCompletion(body []byte, clean func(string) string) (completion, bool) {
 	var loose looseReply
 	if json.Unmarshal(body, &loose) != nil || len(loose.Choices) == 0 {
-		return nil, false
+		return completion{}, false
 	}
 	given := loose.Choices[0].Message
 	message := openai.ChatCompletionMessage{
@@ -63,10 +63,10 @@ func standardReply(body []byte, clean func(string) string) ([]byte, bool) {
 	if message.Content == "" && len(message.ToolCalls) > 0 {
 		message.Content = clean(textOf(given.Reasoning))
 	}
-	return encode(openai.ChatCompletionResponse{
-		Choices: []openai.ChatCompletionChoice{{Message: message, FinishReason: standardReason(loose.Choices[0].FinishReason)}},
-		Usage:   openai.Usage{TotalTokens: max(0, loose.Usage.Total, loose.Usage.Prompt+loose.Usage.Completion)},
-	}), true
+	return completion{
+		openai.ChatCompletionChoice{Message: message, FinishReason: standardReason(loose.Choices[0].FinishReason)},
+		max(0, loose.Usage.Total, loose.Usage.Prompt+loose.Usage.Completion),
+	}, true
 }
 
 // standardReason sorts the providers' words for why a reply ended. Any other word is

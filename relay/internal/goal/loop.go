@@ -139,14 +139,13 @@ func (r *run) consult(ctx context.Context, view pageView) (choice openai.ChatCom
 		return choice, failRun("max_tokens", "The run has used %d of its %d tokens, and the next step needs about %d. Raise that limit, or split the goal.", r.tokens, r.start.MaxTokens, estimate)
 	}
 	start := time.Now()
-	response, err := r.model.ask(ctx, messages, r.tools, r.notify)
+	answer, err := r.model.ask(ctx, messages, r.tools, r.notify)
 	r.timing.ModelMS += millisecondsSince(start)
 	if err != nil {
 		return choice, err
 	}
-	choice = response.Choices[0]
-	r.tokens += cmp.Or(response.Usage.TotalTokens, estimate+estimateTokens(choice.Message))
-	return choice, nil
+	r.tokens += cmp.Or(answer.tokens, estimate+estimateTokens(answer.Message))
+	return answer.ChatCompletionChoice, ctx.Err()
 }
 
 func (r *run) askAgain(problem string) error {

@@ -85,7 +85,7 @@ func (l *loopRig) drive(ctx context.Context, t *testing.T) action.RunMessage {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.model.sleep = func(_ context.Context, wait time.Duration) { l.slept = append(l.slept, wait) }
+	r.model.delay = func(wait time.Duration) time.Duration { l.slept = append(l.slept, wait); return 0 }
 	scopes := []action.Scope{action.ScopeRead, action.ScopeNavigate, action.ScopeAct}
 	last := r.drive(ctx, l, scopes, func(message action.RunMessage) { l.reports = append(l.reports, message) })
 	if told := string(encode(append(l.reports, last))); strings.Contains(told, loopKey) {

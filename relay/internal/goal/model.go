@@ -10,30 +10,25 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	openai "github.com/sashabaranov/go-openai"
 )
 
-const (
-	maxRetries    = 4
-	firstBackOff  = 500 * time.Millisecond
-	maxReplyBytes = 4 << 20
-)
+const maxReplyBytes = 4 << 20
 
 // A model is one run's connection to a chat completions endpoint.
 type model struct {
 	name, key string
 	endpoint  *url.URL
 	http      *http.Client
-	api       *openai.Client
-	sleep     func(context.Context, time.Duration)
+	// delay turns a planned wait into the real one, so that tests need not sleep.
+	delay func(time.Duration) time.Duration
 }
 
 func newModel(settings Settings, name string) (*model, error) {
-	m := &model{name: cmp.Or(strings.TrimSpace(name), strings.TrimSpace(settings.Model)), sleep: sleep}
+	m := &model{name: cmp.Or(strings.TrimSpace(name), strings.TrimSpace(settings.Model)), delay: func(wait time.Duration) time.Duration { return wait }}
 	if m.name == "" || strings.TrimSpace(settings.BaseURL) == "" {
 		return nil, fmt.Errorf("no model is set. %s", howToSetModel)
 	}
@@ -47,17 +42,7 @@ func newModel(settings Settings, name string) (*model, error) {
 	if m.http, err = newHTTPClient(m.endpoint, m.key); err != nil {
 		return nil, err
 	}
-	config := openai.DefaultConfig(m.key)
-	config.BaseURL, config.HTTPClient = m.endpoint.String(), m
-	m.api = openai.NewClientWithConfig(config)
 	return m, nil
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
 }
 
 // A modelError is a request that failed, with what the person can do about it.
@@ -70,65 +55,66 @@ type modelError struct {
 
 func (e *modelError) Error() string { return e.cause + ". " + e.next }
 
-// ask sets no optional parameter, as each is rejected by some model.
-func (m *model) ask(ctx context.Context, messages []openai.ChatCompletionMessage, tools []openai.Tool, notify func(string)) (openai.ChatCompletionResponse, error) {
-	request := openai.ChatCompletionRequest{Model: m.name, Messages: messages, Tools: tools}
-	// Some models take tools on this route only with their reasoning off.
-	if errors.Is(openai.NewReasoningValidator().Validate(request), openai.ErrReasoningToolsRequireResponses) {
-		request.ReasoningEffort = openai.ReasoningEffortNone
-	}
-	for retries := 0; ; retries++ {
-		response, err := m.api.CreateChatCompletion(ctx, request)
-		if err == nil || ctx.Err() != nil {
-			return response, ctx.Err()
-		}
-		failure, ok := errors.AsType[*modelError](err)
-		if !ok {
-			return response, &modelError{cause: "The model cannot be used: " + m.quote(err.Error()), next: "Choose one that calls tools through chat completions."}
-		}
-		if !failure.retry {
-			return response, failure
-		}
-		if retries == maxRetries {
-			failure.cause += fmt.Sprintf(" (tried %d times)", retries+1)
-			return response, failure
-		}
-		wait := cmp.Or(failure.after, firstBackOff<<retries)
-		if end, limited := ctx.Deadline(); limited && failure.after > 0 && wait > time.Until(end) {
-			failure.cause += fmt.Sprintf(". It asks for a wait of %v, which is more than the run has left", wait.Round(time.Second))
-			return response, failure
-		}
-		notify(fmt.Sprintf("%s. Trying again in %v.", failure.cause, wait.Round(time.Millisecond)))
-		m.sleep(ctx, wait)
-	}
+// A completion is the model's one choice, and the tokens that the server counted, if it did.
+type completion struct {
+	openai.ChatCompletionChoice
+	tokens int
 }
 
-// Do stands between the library and the network, since the library drops a
-// failure's headers, reads without a limit, and knows only OpenAI's own dialect.
-func (m *model) Do(request *http.Request) (*http.Response, error) {
+// ask sets no optional parameter, as each is rejected by some model.
+func (m *model) ask(ctx context.Context, messages []openai.ChatCompletionMessage, tools []openai.Tool, notify func(string)) (completion, error) {
+	request := openai.ChatCompletionRequest{Model: m.name, Messages: messages, Tools: tools}
+	// Some models take tools on this route only with their reasoning off.
+	validator := openai.NewReasoningValidator()
+	if errors.Is(validator.Validate(request), openai.ErrReasoningToolsRequireResponses) {
+		request.ReasoningEffort = openai.ReasoningEffortNone
+	}
+	if err := validator.Validate(request); err != nil {
+		return completion{}, &modelError{cause: "The model cannot be used: " + m.quote(err.Error()), next: "Choose one that calls tools through chat completions."}
+	}
+	body := encode(request)
+	return m.withRetries(ctx, notify, func() (completion, error) { return m.post(ctx, body) })
+}
+
+// post does not use go-openai's client, which drops a failure's headers, reads
+// without a limit, and knows only OpenAI's own dialect.
+func (m *model) post(ctx context.Context, body []byte) (completion, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint.JoinPath("chat/completions").String(), bytes.NewReader(body))
+	if err != nil {
+		return completion{}, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json")
+	if m.key != "" {
+		request.Header.Set("Authorization", "Bearer "+m.key)
+	}
 	response, err := m.http.Do(request)
 	if err != nil {
-		return nil, m.unreachable(err)
+		return completion{}, m.unreachable(err)
 	}
 	defer response.Body.Close()
+	return m.readCompletion(response)
+}
+
+func (m *model) readCompletion(response *http.Response) (completion, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return nil, m.refused(fmt.Sprintf("answered %d", response.StatusCode), response.StatusCode, serverMessage(body), response.Header, body)
+		return completion{}, m.refused(fmt.Sprintf("answered %d", response.StatusCode), response.StatusCode, serverMessage(body), response.Header, body)
 	case err != nil:
-		return nil, m.unreachable(err)
+		return completion{}, m.unreachable(err)
 	case len(body) > maxReplyBytes:
-		return nil, &modelError{cause: "The model's reply is larger than 4 MB", next: "Check model.base_url, or try another model."}
+		return completion{}, &modelError{cause: "The model's reply is larger than 4 MB", next: "Check model.base_url, or try another model."}
 	}
 	if reported, failed := errorInReply(body); failed {
 		// An error with no status of its own counts as the server's, and is tried again.
-		return nil, m.refused("reported an error", cmp.Or(reported.status, http.StatusBadGateway), reported.message, response.Header, body)
+		return completion{}, m.refused("reported an error", cmp.Or(reported.status, http.StatusBadGateway), reported.message, response.Header, body)
 	}
-	standard, ok := standardReply(body, m.redact)
+	answer, ok := parseCompletion(body, m.redact)
 	if !ok {
-		return nil, &modelError{cause: "The model's server sent no chat completion: " + m.quote(serverMessage(body)), next: "Check model.base_url, which usually ends in /v1."}
+		return completion{}, &modelError{cause: "The model's server sent no chat completion: " + m.quote(serverMessage(body)), next: "Check model.base_url, which usually ends in /v1."}
 	}
-	return &http.Response{StatusCode: http.StatusOK, Header: response.Header, Body: io.NopCloser(bytes.NewReader(standard))}, nil
+	return answer, nil
 }
 
 func (m *model) unreachable(err error) error {
@@ -166,20 +152,6 @@ func (m *model) refused(what string, status int, message string, header http.Hea
 		failure.next = "Check that the model can call tools, that its context is large enough and, with --vision, that it takes images."
 	}
 	return failure
-}
-
-// retryAfter is zero where the headers ask for no wait.
-func retryAfter(header http.Header, now time.Time) time.Duration {
-	count := func(name string, unit time.Duration) time.Duration {
-		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n > 0 {
-			return time.Duration(min(n, 1e9) * float64(unit))
-		}
-		return 0
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return cmp.Or(count("Retry-After-Ms", time.Millisecond), max(0, date.Sub(now)))
-	}
-	return cmp.Or(count("Retry-After-Ms", time.Millisecond), count("Retry-After", time.Second))
 }
 
 // quote makes a server's words fit for a message.
