@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/poll"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
 	"github.com/relayd/relayd/relay/cli/internal/terminal"
 	"github.com/relayd/relayd/relay/client"
@@ -74,18 +75,17 @@ func argumentCount(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// findDaemon keeps looking for as long as a daemon may be starting.
-func findDaemon(ctx context.Context, patience time.Duration) (*client.Owner, error) {
+// findDaemon keeps looking until the timeout, in case a daemon is starting.
+func findDaemon(ctx context.Context, timeout time.Duration) (owner *client.Owner, err error) {
 	home, err := settings.Home()
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(patience); ; time.Sleep(pollInterval) {
-		owner, err := client.Find(ctx, home)
-		if !errors.Is(err, client.ErrNoDaemon) || time.Now().After(deadline) || ctx.Err() != nil {
-			return owner, err
-		}
-	}
+	poll.Until(ctx, pollInterval, timeout, func() bool {
+		owner, err = client.Find(ctx, home)
+		return !errors.Is(err, client.ErrNoDaemon)
+	})
+	return owner, err
 }
 
 // asOwner makes the body of a command that administers a running daemon.

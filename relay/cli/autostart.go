@@ -12,6 +12,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/cli/internal/doctor"
+	"github.com/relayd/relayd/relay/cli/internal/poll"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
 	"github.com/relayd/relayd/relay/client"
 )
@@ -50,28 +51,24 @@ func (a *app) ensureDaemon(ctx context.Context) (*client.Owner, error) {
 	if !errors.Is(err, client.ErrNoDaemon) {
 		return owner, err
 	}
-	lastWords, err := spawnDaemon()
+	exitOutput, err := spawnDaemon()
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the daemon: %w", err)
 	}
-	for deadline := time.Now().Add(daemonStartTimeout); ; time.Sleep(pollInterval / 4) {
-		owner, err := findDaemon(ctx, 0)
-		if err == nil {
-			a.err.Printf("Started relayd at %s. `relayd stop` ends it.\n", owner.URL())
-		}
-		if !errors.Is(err, client.ErrNoDaemon) || time.Now().After(deadline) || ctx.Err() != nil {
-			return owner, err
-		}
-		select {
-		case words := <-lastWords:
-			// Another command's daemon may have won the home folder, and still be starting.
-			if owner, err := findDaemon(ctx, startingGrace); err == nil {
-				return owner, nil
-			}
-			return nil, fmt.Errorf("the daemon did not start: %s", words)
-		default:
+	poll.Until(ctx, pollInterval/4, daemonStartTimeout, func() bool {
+		owner, err = findDaemon(ctx, 0)
+		return !errors.Is(err, client.ErrNoDaemon) || len(exitOutput) > 0
+	})
+	switch {
+	case err == nil:
+		a.err.Printf("Started relayd at %s. `relayd stop` ends it.\n", owner.URL())
+	case errors.Is(err, client.ErrNoDaemon) && len(exitOutput) > 0:
+		// Another command's daemon may have won the home folder, and still be starting.
+		if owner, err = findDaemon(ctx, startingGrace); err != nil {
+			return nil, fmt.Errorf("the daemon did not start: %s", <-exitOutput)
 		}
 	}
+	return owner, err
 }
 
 // spawnDaemon returns a channel that gets the daemon's output if it ends.
@@ -96,12 +93,12 @@ func spawnDaemon() (<-chan string, error) {
 	if err := daemon.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	lastWords := make(chan string, 1)
+	exitOutput := make(chan string, 1)
 	go func() {
 		defer log.Close()
 		_ = daemon.Wait()
-		words, _ := io.ReadAll(io.NewSectionReader(log, start, 4096))
-		lastWords <- strings.TrimPrefix(strings.TrimSpace(string(words)), "relayd: ")
+		output, _ := io.ReadAll(io.NewSectionReader(log, start, 4096))
+		exitOutput <- strings.TrimPrefix(strings.TrimSpace(string(output)), "relayd: ")
 	}()
-	return lastWords, nil
+	return exitOutput, nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/poll"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
 	"github.com/relayd/relayd/relay/client"
 )
@@ -76,17 +77,13 @@ func (r *goalRun) runWhenConnected(ctx context.Context, owner *client.Owner) err
 	r.err.Printf("Waiting up to %s for the extension to connect.\n", min(extensionWait, r.timeout))
 	waiting, cancel := context.WithDeadline(ctx, began.Add(extensionWait))
 	defer cancel()
-	for !r.extensionConnected(waiting, owner) {
-		select {
-		case <-waiting.Done():
-			if errors.Is(ctx.Err(), context.Canceled) {
-				return errRunStopped
-			}
-			return err
-		case <-time.After(pairingPollInterval):
-		}
+	if poll.Until(waiting, pairingPollInterval, extensionWait, func() bool { return r.extensionConnected(waiting, owner) }) {
+		return r.attempt(ctx, owner)
 	}
-	return r.attempt(ctx, owner)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return errRunStopped
+	}
+	return err
 }
 
 func (r *goalRun) usesManaged() bool { return r.grant.Browser == managedBrowser }

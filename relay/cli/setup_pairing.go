@@ -8,6 +8,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/cli/internal/doctor"
+	"github.com/relayd/relayd/relay/cli/internal/poll"
 	"github.com/relayd/relayd/relay/cli/internal/unpacked"
 	"github.com/relayd/relayd/relay/client"
 )
@@ -53,26 +54,27 @@ func (s *setup) findPaired(ctx context.Context, owner *client.Owner) (paired []a
 	return paired, err
 }
 
-func (s *setup) awaitPairing(ctx context.Context, owner *client.Owner) ([]action.Browser, error) {
-	for deadline := time.Now().Add(s.timeout); ; {
-		if err := s.keepCodeLive(ctx, owner); err != nil || s.noWait {
-			return nil, err
-		}
-		time.Sleep(pairingPollInterval)
-		paired, err := s.findPaired(ctx, owner)
-		switch {
-		case len(paired) > 0:
-			s.Code = nil
-			s.guide.Printf("   Paired with %s.\n", strings.Join(s.Paired, ", "))
-			return paired, nil
-		case errors.Is(err, client.ErrNoDaemon):
-			return nil, errors.New("the daemon stopped before a browser was paired; run `relayd setup` again")
-		case err != nil:
-			return nil, err
-		case time.Now().After(deadline):
-			return nil, action.Errorf(action.CodeTimeout, "no browser was paired within %s; run `relayd setup` again, or `relayd doctor` to see why", s.timeout)
-		}
+func (s *setup) awaitPairing(ctx context.Context, owner *client.Owner) (paired []action.Browser, err error) {
+	if err := s.keepCodeLive(ctx, owner); err != nil || s.noWait {
+		return nil, err
 	}
+	poll.Until(ctx, pairingPollInterval, s.timeout, func() bool {
+		if paired, err = s.findPaired(ctx, owner); err == nil && len(paired) == 0 {
+			err = s.keepCodeLive(ctx, owner)
+		}
+		return len(paired) > 0 || err != nil
+	})
+	switch {
+	case len(paired) > 0:
+		s.Code = nil
+		s.guide.Printf("   Paired with %s.\n", strings.Join(s.Paired, ", "))
+		return paired, nil
+	case errors.Is(err, client.ErrNoDaemon):
+		return nil, errors.New("the daemon stopped before a browser was paired; run `relayd setup` again")
+	case err != nil:
+		return nil, err
+	}
+	return nil, action.Errorf(action.CodeTimeout, "no browser was paired within %s; run `relayd setup` again, or `relayd doctor` to see why", s.timeout)
 }
 
 func (s *setup) keepCodeLive(ctx context.Context, owner *client.Owner) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/relayd/relayd/extension"
 	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/poll"
 )
 
 const (
@@ -83,16 +84,16 @@ func (e *exam) chosen(list action.Browsers) []action.Browser {
 }
 
 // awaitBrowsers gives an extension time to find a daemon that has only just started.
-func (e *exam) awaitBrowsers(ctx context.Context) (action.Browsers, error) {
+func (e *exam) awaitBrowsers(ctx context.Context) (list action.Browsers, err error) {
 	ctx, cancel := context.WithTimeout(ctx, e.Patience+hopTimeout)
 	defer cancel()
-	for deadline := time.Now().Add(e.Patience); ; time.Sleep(pollInterval) {
-		list, err := e.owner.Browsers(ctx)
-		_, knocked := recentRefusal(list)
-		if chosen := e.chosen(list); err != nil || knocked || len(chosen) == 0 || slices.ContainsFunc(chosen, isConnected) || time.Now().After(deadline) {
-			return list, err
-		}
-	}
+	poll.Until(ctx, pollInterval, e.Patience, func() bool {
+		list, err = e.owner.Browsers(ctx)
+		_, refused := recentRefusal(list)
+		chosen := e.chosen(list)
+		return err != nil || refused || len(chosen) == 0 || slices.ContainsFunc(chosen, isConnected)
+	})
+	return list, err
 }
 
 func recentRefusal(list action.Browsers) (Check, bool) {
