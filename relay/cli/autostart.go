@@ -81,23 +81,23 @@ func spawnDaemon() (<-chan string, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, start, err := openDaemonLog(home)
+	stderr, start, err := openDaemonStderr(home)
 	if err != nil {
 		return nil, err
 	}
-	daemon := exec.Command(program, "serve")
+	daemon := exec.Command(program, "serve", "--log-file", daemonLogPath(home))
 	// Some runners look at the name that a program was started by.
 	daemon.Args[0] = os.Args[0]
 	daemon.Env = append(os.Environ(), "RELAYD_HOME="+home)
-	daemon.Dir, daemon.Stdout, daemon.Stderr, daemon.SysProcAttr = home, log, log, detached()
+	daemon.Dir, daemon.Stderr, daemon.SysProcAttr = home, stderr, detached()
 	if err := daemon.Start(); err != nil {
-		return nil, errors.Join(err, log.Close())
+		return nil, errors.Join(err, stderr.Close())
 	}
 	exitOutput := make(chan string, 1)
 	go func() {
-		defer log.Close()
+		defer stderr.Close()
 		_ = daemon.Wait()
-		output, _ := io.ReadAll(io.NewSectionReader(log, start, 4096))
+		output, _ := io.ReadAll(io.NewSectionReader(stderr, start, 4096))
 		exitOutput <- strings.TrimPrefix(strings.TrimSpace(string(output)), "relayd: ")
 	}()
 	return exitOutput, nil

@@ -4,60 +4,32 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"gopkg.in/natefinch/lumberjack.v2"
 )
 
-const maxDaemonLogBytes = 1 << 20
+const maxLogMiB = 1
 
 func daemonLogPath(home string) string { return filepath.Join(home, "daemon.log") }
 
-// openDaemonLog opens the file that takes the output of a daemon in the background.
-func openDaemonLog(home string) (file *os.File, size int64, err error) {
+// rotatingLog keeps the current file and the one before it.
+func rotatingLog(path string) io.WriteCloser {
+	return &lumberjack.Logger{Filename: path, MaxSize: maxLogMiB, MaxBackups: 1}
+}
+
+// openDaemonStderr opens the file that takes a background daemon's failure to start, or its panic.
+// That cannot be the log, which is renamed when full: Windows renames no file that is open.
+func openDaemonStderr(home string) (file *os.File, size int64, err error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, 0, err
 	}
-	path := daemonLogPath(home)
-	if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-		return nil, 0, err
+	path := filepath.Join(home, "daemon.err")
+	if info, err := os.Stat(path); err == nil {
+		size = info.Size()
 	}
-	return file, daemonLog{file, path}.makeRoom(), nil
-}
-
-// logOutput bounds output if it is the home folder's log. Any other place is the user's to look after.
-func logOutput(output *os.File, home string) io.Writer {
-	path := daemonLogPath(home)
-	opened, openedErr := output.Stat()
-	named, namedErr := os.Stat(path)
-	if openedErr != nil || namedErr != nil || !os.SameFile(opened, named) {
-		return output
+	if size > maxLogMiB<<20 && os.Truncate(path, 0) == nil {
+		size = 0
 	}
-	return daemonLog{output, path}
-}
-
-type daemonLog struct {
-	file *os.File
-	path string
-}
-
-func (l daemonLog) Write(line []byte) (int, error) {
-	l.makeRoom()
-	return l.file.Write(line)
-}
-
-// makeRoom copies a full log and empties it. Renaming would not do, since a panic goes to the same open file.
-func (l daemonLog) makeRoom() (size int64) {
-	info, err := l.file.Stat()
-	if err != nil {
-		return 0
-	}
-	if info.Size() < maxDaemonLogBytes {
-		return info.Size()
-	}
-	newest := make([]byte, min(info.Size(), 2*maxDaemonLogBytes))
-	if _, err := l.file.ReadAt(newest, info.Size()-int64(len(newest))); err != nil {
-		return info.Size()
-	}
-	if os.WriteFile(l.path+".1", newest, 0o600) != nil || os.Truncate(l.path, 0) != nil {
-		return info.Size()
-	}
-	return 0
+	file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	return file, size, err
 }

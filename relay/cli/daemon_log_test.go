@@ -2,41 +2,44 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
-func TestOnlyTheHomeFoldersLogIsBounded(t *testing.T) {
+func TestTheLogKeepsItsNewestLines(t *testing.T) {
 	home := t.TempDir()
-	own, _, err := openDaemonLog(home)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer own.Close()
-	users, err := os.Create(filepath.Join(home, "mine.log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer users.Close()
-
+	log := rotatingLog(daemonLogPath(home))
+	defer log.Close()
 	var all strings.Builder
-	toOwn, toUsers := logOutput(own, home), logOutput(users, home)
-	for i := 0; all.Len() < 7*maxDaemonLogBytes/2; i++ {
-		line := fmt.Sprintf("%01023d\n", i)
-		all.WriteString(line)
-		fmt.Fprint(toOwn, line)
-		fmt.Fprint(toUsers, line)
+	for i := 0; all.Len() < 7*maxLogMiB<<20/2; i++ {
+		fmt.Fprintf(io.MultiWriter(log, &all), "%01023d\n", i)
 	}
-	read := func(name string) string {
-		content, _ := os.ReadFile(filepath.Join(home, name))
-		return string(content)
+	// The older file's name has a date, and so sorts first.
+	var files []string
+	relaytest.Eventually(t, "only two log files are left", func() bool {
+		files = relaytest.Must(filepath.Glob(filepath.Join(home, "*")))
+		return len(files) == 2
+	})
+	kept := string(relaytest.Must(os.ReadFile(files[0]))) + string(relaytest.Must(os.ReadFile(files[1])))
+	if kept != all.String()[2*maxLogMiB<<20:] {
+		t.Errorf("%d bytes were kept, want the newest %d", len(kept), 3*maxLogMiB<<20/2)
 	}
-	if kept := read("daemon.log.1") + read("daemon.log"); kept != all.String()[2*maxDaemonLogBytes:] {
-		t.Errorf("%d bytes were kept, want the newest %d", len(kept), 3*maxDaemonLogBytes/2)
-	}
-	if read("mine.log") != all.String() {
-		t.Error("the user's own log lost lines")
+}
+
+func TestTheDaemonsStderrIsEmptiedOnlyWhenFull(t *testing.T) {
+	home := t.TempDir()
+	for _, want := range []int64{0, maxLogMiB << 20, 0} {
+		file, size, err := openDaemonStderr(home)
+		relaytest.Check(t, err)
+		if actual := relaytest.Must(file.Stat()).Size(); size != want || actual != want {
+			t.Errorf("the file has %d bytes and is said to have %d, want %d", actual, size, want)
+		}
+		relaytest.Must(file.Write(make([]byte, maxLogMiB<<20)))
+		relaytest.Check(t, file.Close())
 	}
 }

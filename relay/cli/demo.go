@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/relayd/relayd/relay/cli/internal/demo"
@@ -13,7 +15,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Example: "  relayd demo\n  relayd demo https://example.com",
 		Args:    argumentCount(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			options, err := a.daemonOptions("", nil)
+			options, err := a.daemonOptions("", nil, os.Stderr)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+	"log"
 	"log/slog"
 	"os"
 
@@ -14,7 +16,7 @@ import (
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	var listen, file string
+	var listen, file, logFile string
 	var managed bool
 	command := &cobra.Command{
 		Use:     "serve",
@@ -26,7 +28,12 @@ func (a *app) serveCommand() *cobra.Command {
 			if command.Flags().Changed("listen") {
 				flags["server.listen"] = listen
 			}
-			options, err := a.daemonOptions(file, flags)
+			var logOutput io.Writer = os.Stderr
+			if logFile != "" {
+				logOutput = rotatingLog(logFile)
+				log.SetOutput(logOutput) // libraries log through the standard logger
+			}
+			options, err := a.daemonOptions(file, flags, logOutput)
 			if err != nil {
 				return err
 			}
@@ -54,10 +61,12 @@ func (a *app) serveCommand() *cobra.Command {
 	command.Flags().StringVar(&listen, "listen", "", "loopback `address` and port (default 127.0.0.1:7142)")
 	command.Flags().StringVar(&file, "config", "", "settings `file` (default config.toml in the home folder)")
 	command.Flags().BoolVar(&managed, "managed", false, "start a headless browser, and make it the default")
+	command.Flags().StringVar(&logFile, "log-file", "", "log to this `file` and rotate it, as a daemon in the background does")
+	_ = command.Flags().MarkHidden("log-file")
 	return command
 }
 
-func (a *app) daemonOptions(file string, flags map[string]any) (relay.Options, error) {
+func (a *app) daemonOptions(file string, flags map[string]any, logOutput io.Writer) (relay.Options, error) {
 	home, err := settings.Home()
 	if err != nil {
 		return relay.Options{}, err
@@ -66,10 +75,10 @@ func (a *app) daemonOptions(file string, flags map[string]any) (relay.Options, e
 	if err != nil {
 		return relay.Options{}, err
 	}
-	output, level := logOutput(os.Stderr, home), &slog.HandlerOptions{Level: loaded.LogLevel}
-	var handler slog.Handler = slog.NewTextHandler(output, level)
+	level := &slog.HandlerOptions{Level: loaded.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(logOutput, level)
 	if a.json {
-		handler = slog.NewJSONHandler(output, level)
+		handler = slog.NewJSONHandler(logOutput, level)
 	}
 	logger := slog.New(handler)
 	node, err := nodeOptions(loaded.Node, logger)
