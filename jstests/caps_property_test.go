@@ -43,7 +43,7 @@ func TestTextOfAnyUTF16IsCappedAsValidUnicode(t *testing.T) {
 	units := rapid.SliceOf(rapid.SampledFrom([]uint16{
 		'a', '&', 0x7f, 0x80, 0x7ff, 0x800, 0xd7ff, 0xd800, 0xd83d, 0xdbff, 0xdc00, 0xde00, 0xdfff, 0xffff,
 	}))
-	vm := loadCapture(t, "")
+	vm := loadPage(t, "")
 	checkSeeded(t, func(t *rapid.T) {
 		drawn := units.Draw(t, "units")
 		whole := string(utf16.Decode(drawn))
@@ -56,9 +56,11 @@ func TestTextOfAnyUTF16IsCappedAsValidUnicode(t *testing.T) {
 		vm.mustEval(t, &length, fmt.Sprintf(`
 			var text = String.fromCharCode(...%s), paragraph = document.createElement("p");
 			paragraph.appendChild(document.createTextNode(text));
-			utf8Length(text)`, list))
+			var output = new CappedOutput(4096);
+			output.write(text);
+			4096 - output.room`, list))
 		if length != len(whole) {
-			t.Fatalf("utf8Length gave %d, want %d", length, len(whole))
+			t.Fatalf("the text took %d bytes, want %d", length, len(whole))
 		}
 		plain := longestFit(whole, characters, maxBytes)
 		escaped := longestFit(html.EscapeString(whole), charactersOrEntities, maxBytes)
@@ -80,7 +82,7 @@ func TestACappedCaptureIsTheLongestStartOfTheWholeOne(t *testing.T) {
 		`<a title="&quot;é&amp;😀">`, "word", " ", "\n", "é", "語", "😀", "&amp;", "&lt;",
 	}), 1, 20)
 	checkSeeded(t, func(t *rapid.T) {
-		vm := loadCapture(t, strings.Join(fragments.Draw(t, "markup"), ""))
+		vm := loadPage(t, strings.Join(fragments.Draw(t, "markup"), ""))
 		for _, c := range []struct {
 			collect string
 			pieces  *regexp.Regexp

@@ -24,7 +24,7 @@ func TestWorkStopsAtTheCap(t *testing.T) {
 	for page, captures := range map[string][]string{
 		manyNodes: {dom, text, match, selectAll}, hugeNode: {dom, text, match, selectAll}, hugeAttribute: {dom},
 	} {
-		vm := loadCapture(t, "<p></p>")
+		vm := loadPage(t, "<p></p>")
 		vm.mustEval(t, nil, `const p = document.querySelector("p");`+page)
 		for _, source := range captures {
 			got := vm.capture(t, "work.visits = work.units = 0;"+source)
@@ -53,7 +53,7 @@ func TestDeepNesting(t *testing.T) {
 	} {
 		t.Run(source, func(t *testing.T) {
 			t.Parallel()
-			vm := loadCapture(t, "")
+			vm := loadPage(t, "")
 			// x/net/html refuses markup that is this deep.
 			vm.mustEval(t, nil, fmt.Sprintf(`{
 				let parent = document.body;
@@ -83,7 +83,7 @@ func TestRealPagesStayWithinTheirCaps(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			vm := loadCapture(t, string(markup))
+			vm := loadPage(t, string(markup))
 			for _, collect := range []string{"collectDomSnapshotCapped", "collectVisibleTextCapped"} {
 				got := vm.capture(t, collect+"(document, 1024)")
 				if !got.Truncated || len(got.Value) < 1016 || len(got.Value) > 1024 {

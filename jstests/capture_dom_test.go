@@ -27,7 +27,7 @@ func TestDomSnapshot(t *testing.T) {
 				c.want = c.markup
 			}
 			want := capped{Value: "<body>" + c.want + "</body>"}
-			vm := loadCapture(t, "<body>"+c.markup)
+			vm := loadPage(t, "<body>"+c.markup)
 			if got := vm.capture(t, "collectDomSnapshotCapped(document.body, 4096)"); got != want {
 				t.Errorf("got  %+v\nwant %+v", got, want)
 			}
@@ -37,13 +37,13 @@ func TestDomSnapshot(t *testing.T) {
 
 func TestDomSnapshotOfAWholeDocument(t *testing.T) {
 	const page = `<!DOCTYPE html><html lang="en"><head><title>T</title></head><body>x</body></html>`
-	if got := loadCapture(t, page).capture(t, "collectDomSnapshotCapped(document, 4096)"); got.Value != page {
+	if got := loadPage(t, page).capture(t, "collectDomSnapshotCapped(document, 4096)"); got.Value != page {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestDomSnapshotCutsBetweenCharactersAndEntities(t *testing.T) {
-	vm := loadCapture(t, `<p>&amp;é😀</p>`)
+	vm := loadPage(t, `<p>&amp;é😀</p>`)
 	for maxBytes, want := range map[int]capped{
 		0: {"", true}, 3: {"<p>", true}, 4: {"<p>", true}, 7: {"<p>", true},
 		8: {"<p>&amp;", true}, 9: {"<p>&amp;", true}, 10: {"<p>&amp;é", true}, 13: {"<p>&amp;é", true},

@@ -40,7 +40,7 @@ func TestVisibleText(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			vm := loadCapture(t, "<title>x</title><body>"+c.markup)
+			vm := loadPage(t, "<title>x</title><body>"+c.markup)
 			if got := vm.capture(t, "collectVisibleTextCapped(document, 4096)"); got != (capped{Value: c.want}) {
 				t.Errorf("got %#v, want %q", got, c.want)
 			}
@@ -49,7 +49,7 @@ func TestVisibleText(t *testing.T) {
 }
 
 func TestVisibleTextThatFitsExactlyIsNotTruncated(t *testing.T) {
-	vm := loadCapture(t, "<p>a é</p> \n <p hidden>more</p><p></p>")
+	vm := loadPage(t, "<p>a é</p> \n <p hidden>more</p><p></p>")
 	if got := vm.capture(t, "collectVisibleTextCapped(document.body, 4)"); got != (capped{"a é", false}) {
 		t.Errorf("got %+v", got)
 	}
@@ -58,13 +58,13 @@ func TestVisibleTextThatFitsExactlyIsNotTruncated(t *testing.T) {
 func TestLongTextKeepsItsCharactersAndSpaces(t *testing.T) {
 	// Five UTF-16 units a repeat, so the reader's chunks end at every place within one.
 	want := strings.Repeat("ab😀 ", 600) + "z"
-	if got := loadCapture(t, want).capture(t, "collectVisibleTextCapped(document, 1e6)"); got.Value != want {
+	if got := loadPage(t, want).capture(t, "collectVisibleTextCapped(document, 1e6)"); got.Value != want {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestSelectionBySelector(t *testing.T) {
-	vm := loadCapture(t, `x<p class=a>héllo <b>you</b><i hidden>x</i></p><p class=a>x</p>
+	vm := loadPage(t, `x<p class=a>héllo <b>you</b><i hidden>x</i></p><p class=a>x</p>
 		<input id=name value=old><textarea>note</textarea><select><option>One</select>
 		<div style="opacity:0"><p id=faded>x</p></div><details><b id=folded style="display:contents">x</b></details>
 		<form><input name=parentNode><input name=nextSibling><u>inside</u></form>`)
@@ -81,7 +81,7 @@ func TestSelectionBySelector(t *testing.T) {
 }
 
 func TestSelectionErrors(t *testing.T) {
-	vm := loadCapture(t, "<p>a</p>")
+	vm := loadPage(t, "<p>a</p>")
 	for selector, code := range map[string]string{"#nothing": "no_match", "p[": "validation_error"} {
 		err := vm.call(t, nil, "collectSelectionCapped", selector, 100)
 		got, ok := errors.AsType[*jsError](err)
@@ -103,7 +103,7 @@ func TestSelectionInThePage(t *testing.T) {
 		`selectInField($("input"), 2, 6)`:                           "😀 b",
 		`selectInField($("input"), 0, 3)`:                           "a \uFFFD",
 	} {
-		got := loadCapture(t, page).capture(t,
+		got := loadPage(t, page).capture(t,
 			`const $ = (s) => document.querySelector(s);`+selection+`; collectSelectionCapped("", 100)`)
 		if got != (capped{Value: want}) {
 			t.Errorf("%s: got %#v, want %q", selection, got, want)

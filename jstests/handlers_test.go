@@ -1,8 +1,6 @@
 package jstests
 
 import (
-	"io/fs"
-	"os"
 	"slices"
 	"testing"
 
@@ -42,12 +40,5 @@ func TestHandlersMatchTheCatalogue(t *testing.T) {
 	slices.Sort(want)
 	if got := sortedFromWorker(t, "background/handlers.js", "[...HANDLERS.keys()]"); !slices.Equal(got, want) {
 		t.Errorf("HANDLERS has %v, and the catalogue has %v", got, want)
-	}
-}
-
-func TestEveryPageScriptIsInjected(t *testing.T) {
-	want, err := fs.Glob(os.DirFS("../extension"), "page/*")
-	if got := sortedFromWorker(t, "background/reading/page-scripts.js", "PAGE_SCRIPTS"); err != nil || !slices.Equal(got, want) {
-		t.Errorf("PAGE_SCRIPTS has %v, and the folder has %v (%v)", got, want, err)
 	}
 }

@@ -54,7 +54,9 @@ func TestLoneSurrogateInAResultIsCaught(t *testing.T) {
 }
 
 func TestPageScriptFailureNamesFileAndLine(t *testing.T) {
-	err := loadPage(t, "", "../jstests/testdata/failing/script.js").call(t, nil, "readMissing")
+	vm := loadPage(t, "")
+	vm.runScript(t, "jstests/testdata/failing/script.js")
+	err := vm.call(t, nil, "readMissing")
 	if want := "jstests/testdata/failing/script.js:4:"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q in it", err, want)
 	}

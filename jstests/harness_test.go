@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/dop251/goja"
 	"github.com/evanw/esbuild/pkg/api"
@@ -89,6 +91,13 @@ func newVM(t reporter) *jsVM {
 	vm.set(t, "hostSetUrlPart", setURLPart)
 	vm.set(t, "hostEncodeUtf8", func(text string) goja.ArrayBuffer {
 		return vm.runtime.NewArrayBuffer([]byte(text))
+	})
+	vm.set(t, "hostEncodeUtf8Prefix", func(text string, size int) (units int, encoded goja.ArrayBuffer) {
+		end := min(size, len(text))
+		for end < len(text) && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		return len(utf16.Encode([]rune(text[:end]))), vm.runtime.NewArrayBuffer([]byte(text[:end]))
 	})
 	vm.runFake(t, "web.js")
 	return vm

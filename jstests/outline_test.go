@@ -12,14 +12,9 @@ func loadOutline(t reporter, markup string) *jsVM {
 	t.Helper()
 	vm := loadPage(t, markup)
 	vm.runFake(t, "outline.js")
-	for name := range strings.FieldsSeq(`dom utf8 addresses secrets shown selectors secret-watch capture-text
-		roles names states sight visible-walk
-		affordances outline search markdown row-context refs targets frames reading aim changes editing`) {
-		vm.runScript(t, "extension/page/"+name+".js")
-	}
 	vm.mustEval(t, nil, `
 		const $ = (selector) => document.querySelector(selector);
-		const nodesOf = (options) => readOn({ id: "w", options, bytes: Infinity }).nodes;
+		const nodesOf = (options) => continueWalk({ id: "w", options, bytes: Infinity }).nodes;
 		const lineOf = ({ depth, role, name, value, states = [], local }) => " ".repeat(depth) +
 			[role, name && "'" + name + "'", local && "ref", value && "=" + value, ...states].filter(Boolean).join(" ");
 		const written = (options) => nodesOf({ kind: "outline", ...options }).map(lineOf).join("|");`)
@@ -94,8 +89,8 @@ func TestPagesOfAReadingJoinIntoTheWhole(t *testing.T) {
 	t.Parallel()
 	var got struct{ Whole, Pages []string }
 	loadOutline(t, orders).mustEval(t, &got, `
-		const pages = [readOn({ id: "p", options: { kind: "outline" }, bytes: 10 })];
-		while (!pages.at(-1).done) pages.push(readOn({ id: "p", bytes: 10 }));
+		const pages = [continueWalk({ id: "p", options: { kind: "outline" }, bytes: 10 })];
+		while (!pages.at(-1).done) pages.push(continueWalk({ id: "p", bytes: 10 }));
 		({ whole: [written()], pages: pages.map(({ nodes }) => nodes.map(lineOf).join("|")).filter(Boolean) })`)
 	if len(got.Pages) < 3 || strings.Join(got.Pages, "|") != got.Whole[0] {
 		t.Errorf("the pages are %q, and the whole is %q", got.Pages, got.Whole)

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-// loadPage runs classic scripts, named relative to extension/, over a DOM that is built from markup.
-func loadPage(t reporter, markup string, scripts ...string) *jsVM {
+// loadPage gives a DOM that is built from markup, with the page scripts' exports as globals.
+func loadPage(t reporter, markup string) *jsVM {
 	t.Helper()
 	document, err := html.Parse(strings.NewReader(markup))
 	if err != nil {
@@ -34,9 +34,24 @@ func loadPage(t reporter, markup string, scripts ...string) *jsVM {
 	if err := vm.call(t, nil, "buildDocument", describeNodes(nodes)); err != nil {
 		t.Fatalf("build the page: %v", err)
 	}
+	scripts := readPageScripts(t)
+	vm.runScript(t, "extension/page/namespace.js")
+	pathByName := map[string]string{}
 	for _, script := range scripts {
-		vm.runScript(t, "extension/"+script)
+		if script.path == "main.js" { // It would start all the others.
+			continue
+		}
+		vm.runScript(t, "extension/page/"+script.path)
+		for _, name := range script.exports {
+			pathByName[name] = script.path
+		}
 	}
+	vm.runFake(t, "page-exports.js")
+	if err := vm.call(t, nil, "exposeExports", pathByName); err != nil {
+		t.Fatalf("expose the page scripts: %v", err)
+	}
+	// It watches for revealed passwords from the moment of injection.
+	vm.mustEval(t, nil, `relayd.require("masking/secrets.js")`)
 	return vm
 }
 
@@ -61,14 +76,6 @@ func describeNodes(nodes []*html.Node) [][]any {
 		rows[i] = []any{kind, indexes[node.Parent], node.Data, attributes}
 	}
 	return rows
-}
-
-// loadCapture gives a page with the capture scripts in it, in the order of their injection.
-func loadCapture(t reporter, markup string) *jsVM {
-	t.Helper()
-	return loadPage(t, markup,
-		"page/dom.js", "page/utf8.js", "page/addresses.js", "page/secrets.js", "page/shown.js", "page/selectors.js",
-		"page/capture-dom.js", "page/capture-text.js", "page/roles.js", "page/names.js")
 }
 
 type capped struct {

@@ -4,9 +4,7 @@ import "testing"
 
 func loadSemantics(t reporter, markup string) *jsVM {
 	t.Helper()
-	vm := loadPage(t, markup,
-		"page/dom.js", "page/utf8.js", "page/addresses.js", "page/secrets.js", "page/shown.js",
-		"page/roles.js", "page/names.js", "page/states.js")
+	vm := loadPage(t, markup)
 	vm.mustEval(t, nil, `const x = document.querySelector("#x")`)
 	return vm
 }

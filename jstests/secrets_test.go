@@ -20,7 +20,7 @@ func TestPasswordsNeverLeaveThePage(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			vm := loadCapture(t, "<p>Sign in</p>"+c.field)
+			vm := loadPage(t, "<p>Sign in</p>"+c.field)
 			vm.mustEval(t, nil, `const field = document.querySelector("#f"); selectInField(field, 0, 7);`+c.change)
 			for _, source := range []string{
 				`collectDomSnapshotCapped(document, 4096)`, `collectVisibleTextCapped(document, 4096)`,
@@ -37,7 +37,7 @@ func TestPasswordsNeverLeaveThePage(t *testing.T) {
 func TestMaskingKeepsWhatIdentifiesAField(t *testing.T) {
 	const page = `<body><input name="u" value="ann"><input type="password" data-testid="p" value="SECRET">` +
 		`<input type="password" value=""></body>`
-	got := loadCapture(t, page).capture(t, "collectDomSnapshotCapped(document.body, 4096)")
+	got := loadPage(t, page).capture(t, "collectDomSnapshotCapped(document.body, 4096)")
 	if want := strings.Replace(page, "SECRET", "[masked]", 1); got.Value != want {
 		t.Errorf("got  %s\nwant %s", got.Value, want)
 	}
@@ -56,7 +56,7 @@ func TestWhichFieldsAreSecret(t *testing.T) {
 	} {
 		for _, field := range fields {
 			var got bool
-			loadCapture(t, "<input "+field+">").mustEval(t, &got, `isSecretField(document.querySelector("input"))`)
+			loadPage(t, "<input "+field+">").mustEval(t, &got, `isSecretField(document.querySelector("input"))`)
 			if got != want {
 				t.Errorf("%s is secret: %t", field, got)
 			}
@@ -65,7 +65,7 @@ func TestWhichFieldsAreSecret(t *testing.T) {
 }
 
 func TestAddressesLoseOnlyTheirCredentials(t *testing.T) {
-	vm := loadModule(t, "page/addresses.js")
+	vm := loadModule(t, "page/worker-masking.js")
 	for _, address := range []string{
 		"https://a.test/@ann?q=a@b.test&id=3&page=2&keyword=x&author=y&zip_code=1#top", "mailto:ann@a.test",
 		"/x?apiKey=SECRET&q=1", "a.test/cb#access_token=SECRET&token_type=bearer", "/#/in?%63ode=SECRET",

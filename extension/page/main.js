@@ -1,108 +1,24 @@
 "use strict";
-// What the worker may ask of a page. It loads last, so its presence shows that the rest is there.
+// Answers the worker's requests. It is injected last, and starts the other scripts.
 
-const MAX_TITLE_BYTES = 1024;
-const MAX_ADDRESS_BYTES = 8192;
-// Past this, the debugger's search for listeners costs more than a snapshot's first page.
-const MAX_LISTENER_SEARCH = 30_000;
-/** Tells this document from the next one in the same frame. */
-const PAGE_ID = crypto.getRandomValues(new Uint32Array(2)).join("-");
+/** @import { AnswerEnvelope, PageRequest } from "./protocol.js" */
 
-/** @type {Record<string, (input: any) => unknown>} */
-const PAGE_OPERATIONS = {
-  status() {
-    const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-    return { status: entry?.responseStatus ?? 0, readyState: document.readyState };
-  },
-  viewport: () => ({ width: innerWidth, height: innerHeight }),
+relayd.define("main.js", ({ require, module }) => {
+  const { PAGE_ID } = require("./dom/document.js");
+  const { PageError } = require("./dom/errors.js");
+  const { hasFrames } = require("./dom/frames.js");
+  const { clampUtf8Bytes } = require("./dom/utf8.js");
+  const { learnSecretParameters } = require("./masking/addresses.js");
+  const { maskText } = require("./masking/masked-text.js");
+  const { takeUnreportedParameters, watchSecrets } = require("./masking/secret-watch.js");
+  const { completePendingRefs } = require("./reading/refs.js");
+  const { OPERATIONS } = require("./operations.js");
 
-  capturePage({ domBytes, textBytes }) {
-    const nothing = { value: "", truncated: false };
-    const root = document.documentElement;
-    const dom = root && domBytes ? collectDomSnapshotCapped(root, domBytes) : nothing;
-    const text = root && textBytes ? collectVisibleTextCapped(root, textBytes) : nothing;
-    return {
-      dom_snapshot: dom.value,
-      dom_truncated: dom.truncated,
-      visible_text: text.value,
-      visible_text_truncated: text.truncated,
-    };
-  },
-  captureSelection: ({ selector, maxBytes }) => collectSelectionCapped(selector, maxBytes),
+  const MAX_TITLE_BYTES = 1024;
+  const MAX_ADDRESS_BYTES = 8192;
 
-  survey({ signal }) {
-    expectListenerSignals(signal);
-    return { huge: document.getElementsByTagName("*").item(MAX_LISTENER_SEARCH) !== null };
-  },
-  readOn,
-  queryElement,
-  checkTarget: ({ where }) => void targetOf(where),
-  countMatches: ({ selector }) => allMatches(selector).length,
-  anyVisible: ({ selector }) => allMatches(selector).some((element) => sightInPlace(element)?.seen),
-  suggest(identity) {
-    const likely = likelyReplacement(identity, []);
-    return likely && wireNode(likely);
-  },
-  measure,
-  labelBoxes,
-  findCovers,
-  veilForPrint,
-  unveil,
-  followSecrets,
-  startAudio,
-  stopAudio,
-
-  listFrames: () => frameElements().map(frameHandleOf),
-  frameIndex: ({ holder }) => frameIndexOf(frameElementOf(holder)),
-  frameIdentity: () => ({ index: indexOfWindow(parent, window), tags: frameTags }),
-  tagFrame: ({ holder, tag }) =>
-    frameElementOf(holder).contentWindow?.postMessage(FRAME_TAG_PREFIX + tag, "*"),
-  pointFromFrame,
-
-  watchPerson,
-  prepare,
-  observe({ field }) {
-    beginObservation(heldFields[field] ?? null);
-    expectInput(null, null);
-  },
-  async changes({ afterFrame }) {
-    if (afterFrame) await nextFrame();
-    await nextTask();
-    return { ...observation?.changes(), ...reportArrivals() };
-  },
-  nextFrame: async () => void (await nextFrame()),
-
-  holdField,
-  holdFields,
-  enterField,
-  readField,
-  readFields: ({ fields }) => fields.map(readField),
-  readTyped,
-  scrollPage,
-  prepareUpload,
-  deliverFiles,
-  synthesize({ events }) {
-    for (const event of events) {
-      if (event.type === "text") document.execCommand("insertText", false, event.text);
-      else if (event.type.startsWith("mouse")) synthesizeMouse(event);
-      else synthesizeKey(event);
-    }
-  },
-};
-
-/**
- * @param {string} request JSON with the operation, its input, and perhaps the page that it is meant for
- * @param {(answer: string) => void} [deliver] gets the answer before the work that it does not depend on
- * @returns {Promise<string>} JSON
- */
-async function answerWorker(request, deliver) {
-  const { operation, input, page = PAGE_ID, parameters } = JSON.parse(request);
-  const answer = {};
-  try {
-    learnSecretParameters(parameters);
-    watchSecrets();
-    if (page === PAGE_ID) answer.value = await PAGE_OPERATIONS[operation](input);
-  } catch (error) {
+  /** @param {unknown} error */
+  function failureOf(error) {
     const failure =
       error instanceof PageError
         ? error
@@ -111,30 +27,59 @@ async function answerWorker(request, deliver) {
             `The page could not be read: ${error}`,
             "Reload it, and try again.",
           );
-    answer.failure = { ...failure, message: failure.message };
+    return { ...failure, message: failure.message };
   }
-  answer.page = PAGE_ID;
-  answer.hasFrames = window.length > 0 || frameHolders.length > 0;
-  answer.origin = self.origin;
-  answer.url = clampUtf8Bytes(location.href, MAX_ADDRESS_BYTES).value;
-  answer.title = clampUtf8Bytes(maskText(document.title), MAX_TITLE_BYTES).value;
-  answer.parameters = [...unreportedParameters];
-  unreportedParameters.clear();
-  const json = JSON.stringify(answer);
-  deliver?.(json);
-  noteNewcomers();
-  return json;
-}
 
-chrome.runtime.onConnect.addListener((port) => {
-  port.onMessage.addListener(({ id, request }) => {
-    answerWorker(request, (answer) => {
-      try {
-        port.postMessage({ id, answer });
-      } catch {
-        // The worker has stopped meanwhile.
-      }
+  /**
+   * @param {string} request a PageRequest as JSON
+   * @param {(answer: string) => void} [deliver] gets the answer before the work that it does not depend on
+   * @returns {Promise<string>} a PageAnswer as JSON
+   */
+  async function answerWorker(request, deliver) {
+    /** @type {PageRequest} */
+    const { operation, input, page = PAGE_ID, parameters } = JSON.parse(request);
+    let value;
+    let failure;
+    try {
+      learnSecretParameters(parameters);
+      watchSecrets();
+      // The worker's call is where an input is checked against its operation's type.
+      const run = /** @type {(input: unknown) => unknown} */ (OPERATIONS[operation]);
+      if (page === PAGE_ID) value = await run(input);
+    } catch (error) {
+      failure = failureOf(error);
+    }
+    /** @type {AnswerEnvelope & {value: unknown, parameters: string[]}} */
+    const answer = {
+      value,
+      failure,
+      page: PAGE_ID,
+      hasFrames: hasFrames(),
+      origin: self.origin,
+      url: clampUtf8Bytes(location.href, MAX_ADDRESS_BYTES).value,
+      title: clampUtf8Bytes(maskText(document.title), MAX_TITLE_BYTES).value,
+      parameters: takeUnreportedParameters(),
+    };
+    const json = JSON.stringify(answer);
+    deliver?.(json);
+    completePendingRefs();
+    return json;
+  }
+
+  chrome.runtime.onConnect.addListener((port) => {
+    port.onMessage.addListener(({ id, request }) => {
+      answerWorker(request, (answer) => {
+        try {
+          port.postMessage({ id, answer });
+        } catch {
+          // The worker has stopped meanwhile.
+        }
+      });
     });
+    port.postMessage({ id: 0 });
   });
-  port.postMessage({ id: 0 });
+
+  module.exports = { answerWorker };
 });
+
+relayd.require("main.js");

@@ -53,7 +53,7 @@ function announceDetachedMedia(signal) {
 /**
  * @param {Listening} listening
  * @param {number} id
- * @returns {Promise<ReturnType<typeof startAudio> | undefined>}
+ * @returns {Promise<import("../../page/protocol.js").PageResult<"startAudio"> | undefined>}
  */
 async function listenIn({ stream, frames }, id) {
   frames.add(id);

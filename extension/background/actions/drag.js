@@ -5,6 +5,8 @@ import { tryFrame } from "../reading/frames.js";
 import { command, onDebugger, tell } from "../tabs/debugger.js";
 import { mouseEvent } from "./pointer.js";
 
+/** @import { Point } from "../../page/protocol.js" */
+
 // Libraries start a drag only after some pixels of travel, and look for the target on a later move.
 const START_TRAVEL = [3, 8, 14];
 const PATH_STEPS = 5;

@@ -1,3 +1,4 @@
+import { findElement } from "../../page/scripts.js";
 import { dialogFailure } from "../call.js";
 import { Failure, messageOf } from "../failure.js";
 import { atTarget, isGiven, patiently } from "../input/targets.js";
@@ -7,6 +8,8 @@ import { boundedResult } from "../script/result.js";
 import { prepareToStop, stopIfBusy } from "../script/runaway.js";
 import { callIn, findWorlds, isAlive } from "../script/worlds.js";
 import { send, tell, wake } from "../tabs/debugger.js";
+
+/** @import { Where } from "../../page/protocol.js" */
 
 const SOURCE_NAME = "relayd-script";
 const PLACE_IN_STACK = new RegExp(`${SOURCE_NAME}:(\\d+):(\\d+)`);
@@ -32,12 +35,6 @@ function addressOf(frame, url = "") {
   if (siteOf(url)) return url;
   return frame ? siteOf(frame.origin ?? "") || addressOf(frame.parent) : "about:blank";
 }
-
-/**
- * Runs among the page scripts.
- * @param {Where} where
- */
-const findElement = (where) => targetOf(where);
 
 /**
  * @param {HeldTab} tab

@@ -7,6 +7,8 @@ import { send } from "../tabs/debugger.js";
 import { downloadOf } from "../tabs/downloads.js";
 import { clickTarget } from "./pointer.js";
 
+/** @import { SentFile } from "../../page/protocol.js" */
+
 const POLL_MS = 50;
 
 /** @typedef {import("../input/receipts.js").Act} Act */

@@ -7,6 +7,8 @@ import { referentOf } from "../reading/refs.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "./keyboard.js";
 import { clickTarget, pressAndRelease } from "./pointer.js";
 
+/** @import { FieldKind, PageResult } from "../../page/protocol.js" */
+
 /**
  * @typedef {import("../input/receipts.js").Act} Act
  * @typedef {import("../input/targets.js").Target & {value?: string, values?: string[]}} Asked
@@ -35,7 +37,7 @@ async function holdTogether({ call, tab }, asked) {
     values: valuesOf(asked[index]),
   }));
   const { frame } = referents[0];
-  const held = await callFrame(call, tab, frame, "holdFields", { fields }).catch(() => null);
+  const held = await callFrame(call, tab, frame, "registerFields", { fields }).catch(() => null);
   return held && fields.map(({ index, values }) => ({ index, values, frame, kind: held.value[index] }));
 }
 
@@ -52,7 +54,7 @@ async function holdOneByOne({ call, tab }, asked) {
     const dependent = fields.some(isChoice);
     const field = await patiently(call, tab, () =>
       atTarget(call, tab, target, async (frame, where) => {
-        const { value: kind } = await callFrame(call, tab, frame, "holdField", {
+        const { value: kind } = await callFrame(call, tab, frame, "registerField", {
           index,
           where,
           values,
@@ -134,7 +136,7 @@ async function enterAll(act, fields) {
  * @param {Act} act
  * @param {Field} field
  * @param {boolean} [pasted]
- * @returns {Promise<ReturnType<typeof readField>>}
+ * @returns {Promise<PageResult<"readField">>}
  */
 async function read(act, field, pasted = false) {
   const { call, tab, hands } = act;

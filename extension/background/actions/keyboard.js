@@ -8,6 +8,8 @@ import { tryFrame } from "../reading/frames.js";
 import { callFrame } from "../reading/page.js";
 import { withRefs } from "../reading/refs.js";
 
+/** @import { WireNode } from "../../page/protocol.js" */
+
 const CHARACTERS_PER_BURST = 16;
 
 /** @typedef {import("../input/receipts.js").Act} Act */

@@ -1,5 +1,6 @@
 import "../logs/console.js";
 import "../logs/network.js";
+import { maskValues } from "../../page/worker-masking.js";
 import { Failure, ignoreChromeError } from "../failure.js";
 import { maskUrl } from "../limits/masking.js";
 import { permit } from "../limits/policy.js";

@@ -26,11 +26,11 @@ export async function pdf(call, tab) {
     const ready = [];
     for (const handle of (await tryFrame(call, tab, frame, "listFrames")) ?? []) {
       const child = await tree.inside(frame, handle);
-      if (child && (await veil(child))) ready.push(handle.holder);
+      if (child && (await veil(child))) ready.push(handle.ownerId);
     }
     touched.push(frame);
     const input = { ready, forMs: call.msLeft };
-    const veiled = await (frame === top ? callFrame : tryFrame)(call, tab, frame, "veilForPrint", input);
+    const veiled = await (frame === top ? callFrame : tryFrame)(call, tab, frame, "hideForPrint", input);
     if (veiled) printed.push(frame);
     return Boolean(veiled);
   };
@@ -44,11 +44,11 @@ export async function pdf(call, tab) {
       generateTaggedPDF: false,
     });
     // This fails if a frame has moved on to a document that was not veiled.
-    await Promise.all(printed.map((frame) => callFrame(call, tab, frame, "unveil")));
+    await Promise.all(printed.map((frame) => callFrame(call, tab, frame, "restoreAfterPrint")));
     touched.splice(0, touched.length, ...touched.filter((frame) => !printed.includes(frame)));
     return { mime_type: "application/pdf", data: withinLimit(data, call.payload.max_bytes) };
   } finally {
-    for (const frame of touched) askPage(tab.chromeId, frame, "unveil", {}).catch(() => {});
+    for (const frame of touched) askPage(tab.chromeId, frame, "restoreAfterPrint", {}).catch(() => {});
   }
 }
 

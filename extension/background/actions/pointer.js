@@ -5,6 +5,8 @@ import { aim, atTarget, isGiven, patiently } from "../input/targets.js";
 import { callFrame, topFrame } from "../reading/page.js";
 import { withRefs } from "../reading/refs.js";
 
+/** @import { Point, Where } from "../../page/protocol.js" */
+
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const MAX_CLICK_ATTEMPTS = 3;
 

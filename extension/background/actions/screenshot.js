@@ -8,6 +8,8 @@ import { withRefs } from "../reading/refs.js";
 import { command, glimpse, wake } from "../tabs/debugger.js";
 import { findListeners } from "./see.js";
 
+/** @import { PageResult } from "../../page/protocol.js" */
+
 const MAX_SIDE = 2000;
 
 /**
@@ -131,7 +133,7 @@ async function refLabels(call, tab, top, inViewOnly) {
   await findListeners(call, tab, top, tree);
   const labels = [];
   for (const frame of [top, ...(await tree.visibleBelow(top))]) {
-    /** @type {ReturnType<typeof labelBoxes>} */
+    /** @type {PageResult<"labelBoxes">} */
     const found =
       (await tryFrame(call, tab, frame, "labelBoxes", { inViewOnly: inViewOnly || frame !== top })) ?? [];
     const nodes = await withRefs(

@@ -8,6 +8,8 @@ import { keepWalk, keptWalks, Walk, walkAt } from "../reading/walks.js";
 import { wake } from "../tabs/debugger.js";
 import { describeTab } from "../tabs/describe.js";
 
+/** @import { WalkOptions, Where } from "../../page/protocol.js" */
+
 const MAX_DIFF_BYTES = 4 << 20;
 // Room for what was inserted into the part that an earlier snapshot had read.
 const DIFF_MARGIN_BYTES = 8192;
@@ -29,11 +31,11 @@ const QUIET_WALK = "wquiet";
 export async function findListeners(call, tab, top, tree, quick = false) {
   const input = { signal: LISTENER_SIGNAL };
   const searches = listenerSearches(tab);
-  const { value } = await callFrame(call, tab, top, "survey", input);
+  const { value } = await callFrame(call, tab, top, "prepareListenerScan", input);
   if (quick && value.huge) return;
   const surveyFrames = async () => {
     const frames = top.hasFrames ? await tree.below(top) : [];
-    await Promise.all(frames.map((frame) => tryFrame(call, tab, frame, "survey", input)));
+    await Promise.all(frames.map((frame) => tryFrame(call, tab, frame, "prepareListenerScan", input)));
   };
   /** @type {Promise<void> | undefined} Frames get scripts for this only if there is something to point out. */
   let surveying;
@@ -56,7 +58,7 @@ export async function findListeners(call, tab, top, tree, quick = false) {
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {ReadingOptions} options
+ * @param {WalkOptions} options
  * @param {(walk: Walk) => number} plan gives the bytes to read
  */
 async function startWalk(call, tab, options, plan) {
@@ -92,7 +94,7 @@ function planDiff(tab, walk) {
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {ReadingOptions} options
+ * @param {WalkOptions} options
  */
 async function read(call, tab, options) {
   const { cursor, diff, max_bytes: maxBytes } = call.payload;

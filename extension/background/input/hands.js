@@ -5,6 +5,8 @@ import { Failure, ignoreChromeError, messageOf } from "../failure.js";
 import { callFrame } from "../reading/page.js";
 import { send, wake } from "../tabs/debugger.js";
 
+/** @import { Point } from "../../page/protocol.js" */
+
 export const IS_MAC = navigator.userAgent.includes("Macintosh");
 // Chrome's answers to a command that it never passed on.
 const NOT_SENT = /Debugger is not attached|Cannot access a chrome-extension/i;

@@ -20,7 +20,7 @@ const RESERVE_MS = 400;
 /**
  * @typedef {import("./receipts.js").Act} Act
  * @typedef {import("../reading/page.js").Frame} Frame
- * @typedef {ReturnType<Observation["changes"]> & ReturnType<typeof reportArrivals>} Changes
+ * @typedef {import("../../page/protocol.js").PageResult<"changes">} Changes
  * @typedef {{frame: Frame, changes: Changes | undefined}} Sighting Without changes, its document has gone.
  */
 

@@ -5,6 +5,8 @@ import { FrameTree, tryFrame, withheldFailure } from "../reading/frames.js";
 import { callFrame, PageGone, topFrame } from "../reading/page.js";
 import { referentOf, staleFailure, withRefs } from "../reading/refs.js";
 
+/** @import { Point, Preparation, Where } from "../../page/protocol.js" */
+
 const READY_PATIENCE_MS = 2000;
 const RETRY_MS = 50;
 const PASSING_TROUBLE = new Set(["not_visible", "covered", "disabled", "no_match"]);
@@ -103,10 +105,10 @@ export async function inTopViewport(call, tab, frame, point, check) {
   let outer = { point, scale: 1 };
   for (let inner = frame; inner.parent; inner = inner.parent) {
     // A ref from a receipt can be in a frame that no snapshot has placed yet.
-    inner.holder ??= (await new FrameTree(call, tab).visibleBelow(inner.parent)).find(
+    inner.ownerId ??= (await new FrameTree(call, tab).visibleBelow(inner.parent)).find(
       ({ id }) => id === inner.id,
-    )?.holder;
-    const input = { holder: inner.holder, point: outer.point, check };
+    )?.ownerId;
+    const input = { ownerId: inner.ownerId, point: outer.point, check };
     const { value } = await callFrame(call, tab, inner.parent, "pointFromFrame", input);
     outer = { point: value.point, scale: outer.scale * value.scale };
   }

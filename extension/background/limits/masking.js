@@ -1,6 +1,6 @@
 // Takes credentials out of the addresses in a reply. Pages mask their own content.
 
-import "../../page/addresses.js";
+import { learnSecretParameters, maskAddresses } from "../../page/worker-masking.js";
 
 const STORAGE_KEY = "secretParameters";
 // Chrome uses the address as the title of an untitled page.

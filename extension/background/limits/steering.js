@@ -67,7 +67,7 @@ export function watchForPerson(tab) {
     );
     await Promise.allSettled(
       usable.map(({ frameId }) =>
-        askPage(tab.chromeId, { ...topFrame(), id: frameId }, "watchPerson", input),
+        askPage(tab.chromeId, { ...topFrame(), id: frameId }, "watchUserInput", input),
       ),
     );
   };

@@ -1,5 +1,6 @@
 // Turns the debugger's console calls, exceptions and log entries into messages.
 
+import { isCredentialName } from "../../page/worker-masking.js";
 import { mayRead } from "../limits/readable.js";
 import { onLogged } from "./tab-log.js";
 

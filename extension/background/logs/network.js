@@ -1,5 +1,6 @@
 // Follows requests. One enters the log when its outcome is known, so that a cursor passes it only once.
 
+import { isCredentialName } from "../../page/worker-masking.js";
 import { mayRead } from "../limits/readable.js";
 import { onDebugger } from "../tabs/debugger.js";
 import { logOf, onLogged } from "./tab-log.js";

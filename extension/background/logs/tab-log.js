@@ -84,7 +84,7 @@ export class TabLog {
   async askForSecrets(onlyFrameId) {
     const ids = (await readableFrameIds(this.tab)).filter((id) => id === (onlyFrameId ?? id));
     await Promise.all(
-      ids.map(async (id) => this.learnSecrets(await askReadableFrame(this.tab, id, "followSecrets"))),
+      ids.map(async (id) => this.learnSecrets(await askReadableFrame(this.tab, id, "trackSecrets"))),
     );
   }
 

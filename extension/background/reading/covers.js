@@ -3,24 +3,27 @@
 import { FrameTree, tryFrame } from "./frames.js";
 import { callFrame } from "./page.js";
 
+/** @import { PageInput, PlainBox, Redaction } from "../../page/protocol.js" */
+
 /**
  * @param {import("../call.js").Call} call
  * @param {import("../tabs/held-tab.js").HeldTab} tab
  * @param {import("./page.js").Frame} top
- * @param {Parameters<typeof findCovers>[0]} options
+ * @param {PageInput<"findRedactions">} options
  * @returns {Promise<PlainBox[]>}
  */
 export async function boxesToCover(call, tab, top, options) {
   const tree = new FrameTree(call, tab);
   /**
    * @param {import("./page.js").Frame} parent
-   * @param {Cover[]} covers
+   * @param {Redaction[]} covers
    * @returns {Promise<PlainBox[]>}
    */
   const resolve = async (parent, covers) => {
     const parts = covers.map(async ({ box, frame: handle, origin }) => {
       const frame = handle && (await tree.inside(parent, handle));
-      const found = frame && (await tryFrame(call, tab, frame, "findCovers", { ...options, inPage: false }));
+      const found =
+        frame && (await tryFrame(call, tab, frame, "findRedactions", { ...options, inPage: false }));
       if (!frame || !found) return [box];
       const inner = await resolve(frame, found);
       if (!origin) return inner.length > 0 ? [box] : [];
@@ -28,7 +31,7 @@ export async function boxesToCover(call, tab, top, options) {
     });
     return (await Promise.all(parts)).flat();
   };
-  return resolve(top, (await callFrame(call, tab, top, "findCovers", options)).value);
+  return resolve(top, (await callFrame(call, tab, top, "findRedactions", options)).value);
 }
 
 /**

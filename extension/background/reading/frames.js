@@ -4,6 +4,8 @@ import { Failure } from "../failure.js";
 import { frameRefusal } from "../limits/policy.js";
 import { callFrame } from "./page.js";
 
+/** @import { FrameHandle } from "../../page/protocol.js" */
+
 // A frame in another process can hang by itself.
 const FRAME_PATIENCE_MS = 2000;
 const MAX_FRAMES = 32;
@@ -90,7 +92,7 @@ export class FrameTree {
 
   /**
    * @param {Frame} parent
-   * @returns {Promise<Frame[]>} the usable frames below it, which do not know their holders yet
+   * @returns {Promise<Frame[]>} the usable frames below it, which do not know their owner ids yet
    */
   async below(parent) {
     const frames = [parent];
@@ -106,26 +108,26 @@ export class FrameTree {
    * @param {FrameHandle} handle
    * @returns {Promise<Frame | null>} null for a frame that is withheld
    */
-  async inside(parent, { holder, index: known, foreign }) {
+  async inside(parent, { ownerId, index: known, foreign }) {
     // Greeting a page's many empty frames is slow, and a foreign frame is none of them.
     if (foreign && (await this.#listChildren(parent)).every(({ url }) => url === "about:blank")) return null;
     const children = await this.#childrenOf(parent);
     if (children.length === 0) return null;
-    const index = known ?? (await tryFrame(this.#call, this.#tab, parent, "frameIndex", { holder }));
+    const index = known ?? (await tryFrame(this.#call, this.#tab, parent, "frameIndex", { ownerId }));
     const candidates = children.filter((child) => child.index === index);
-    const frame = index >= 0 ? candidates[0]?.frame : await this.#findByTag(parent, holder, candidates);
-    return frame ? Object.assign(frame, { holder }) : null;
+    const frame = index >= 0 ? candidates[0]?.frame : await this.#findByTag(parent, ownerId, candidates);
+    return frame ? Object.assign(frame, { ownerId }) : null;
   }
 
   /**
    * @param {Frame} parent
-   * @param {number} holder
+   * @param {number} ownerId
    * @param {Child[]} candidates
    */
-  async #findByTag(parent, holder, candidates) {
+  async #findByTag(parent, ownerId, candidates) {
     if (candidates.length === 0) return undefined;
     const tag = crypto.randomUUID();
-    await tryFrame(this.#call, this.#tab, parent, "tagFrame", { holder, tag });
+    await tryFrame(this.#call, this.#tab, parent, "tagFrame", { ownerId, tag });
     for (const pause of [0, 20, 200]) {
       await this.#call.pause(this.#tab, pause);
       for (const { frame } of candidates) {

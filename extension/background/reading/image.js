@@ -2,6 +2,8 @@
 
 import { fromBase64, toBase64 } from "../../lib/proof.js";
 
+/** @import { Point } from "../../page/protocol.js" */
+
 const LABEL_COLOR = "#d0006f";
 const COVER_COLOR = "#404040";
 // Scaling smears an edge into the pixels beside it.

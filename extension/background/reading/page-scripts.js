@@ -1,14 +1,7 @@
 // Injects the page scripts, while the page is still loading where that is possible.
 
+import { PAGE_SCRIPTS } from "../../page/scripts.js";
 import { keepPortOpen } from "./page-ports.js";
-
-/** In the order in which they load. */
-export const PAGE_SCRIPTS = `dom utf8 addresses secrets shown selectors secret-watch
-  capture-dom capture-text roles names states sight visible-walk affordances outline search markdown
-  row-context refs targets frames reading aim arrivals changes editing synthetic scrolling measure covers
-  print logged-secrets audio person prepare main`
-  .split(/\s+/)
-  .map((name) => `page/${name}.js`);
 
 /** @type {Map<number, (url: string) => boolean>} by tab */
 const awaited = new Map();

@@ -1,5 +1,6 @@
 // Calls the page scripts, and injects them where they are missing.
 
+import { callPageScripts } from "../../page/scripts.js";
 import { Failure, ignoreChromeError, messageOf } from "../failure.js";
 import { keepSecretParameters, knownSecretParameters } from "../limits/masking.js";
 import { frameRefusal, permit } from "../limits/policy.js";
@@ -8,6 +9,8 @@ import { awaitLoad, loadFailure } from "../tabs/loading.js";
 import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
 import { injectScripts, scriptsArriving } from "./page-scripts.js";
 import { staleFailure } from "./refs.js";
+
+/** @import { WireNode } from "../../page/protocol.js" */
 
 /**
  * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
@@ -19,7 +22,7 @@ import { staleFailure } from "./refs.js";
  * @property {string} [origin]
  * @property {boolean} [hasFrames]
  * @property {Frame} [parent]
- * @property {number} [holder] The parent's number for the iframe element.
+ * @property {number} [ownerId] The parent's number for the iframe element.
  *
  * @typedef {object} Answer
  * @property {string} page
@@ -45,17 +48,9 @@ export class PageGone extends Failure {
 }
 
 /**
- * Runs in the page. Text crosses to the worker much faster than nested values do.
- * @param {string} request
- */
-function entryPoint(request) {
-  return typeof answerWorker === "function" ? answerWorker(request) : null;
-}
-
-/**
  * @param {number} tabId
  * @param {Frame} frame
- * @param {string} operation a key of PAGE_OPERATIONS
+ * @param {string} operation one of page/operations.js
  * @param {object} input
  * @returns {Promise<Answer>} not yet checked against any allowlist
  */
@@ -64,7 +59,7 @@ export async function askPage(tabId, frame, operation, input) {
   const request = { operation, input, page: frame.page, parameters: knownSecretParameters() };
   const args = /** @type {[string]} */ ([JSON.stringify(request)]);
   const run = async () =>
-    (await chrome.scripting.executeScript({ ...where, func: entryPoint, args }))[0]?.result;
+    (await chrome.scripting.executeScript({ ...where, func: callPageScripts, args }))[0]?.result;
   const arriving = () => frame.id === 0 && scriptsArriving(tabId);
   if (arriving()) await arriving();
   let answer = (await askThroughPort(tabId, frame.id, args[0])) ?? (await run());

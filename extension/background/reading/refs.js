@@ -5,6 +5,8 @@ import { Failure } from "../failure.js";
 import { sessionByKey } from "../link/grants.js";
 import { readRecord, writeRecord } from "../stored.js";
 
+/** @import { WireNode } from "../../page/protocol.js" */
+
 const KEY = "relaydRefs";
 // Numbers are reserved in storage ahead of use, so that a new worker starts above every ref given out.
 const RESERVE = 5000;
@@ -78,8 +80,8 @@ export async function withRefs(call, tab, frame, nodes, { known = false } = {}) 
       ref = `e${++counter.last}`;
       refs.set(local, ref);
     }
-    // Only a frame that knows its holder can be aimed into.
-    if (local && ref && (!table.byRef.has(ref) || frame.holder !== undefined))
+    // Only a frame that knows its ownerId can be aimed into.
+    if (local && ref && (!table.byRef.has(ref) || frame.ownerId !== undefined))
       table.byRef.set(ref, { frame, local, role, name });
     return { ref, depth, role, name, value, states };
   });

@@ -5,6 +5,8 @@ import { FrameTree, tryFrame } from "./frames.js";
 import { callFrame } from "./page.js";
 import { withRefs } from "./refs.js";
 
+/** @import { FrameHandle, WalkOptions, WireNode } from "../../page/protocol.js" */
+
 const MAX_KEPT_WALKS = 6;
 const MAX_FRAME_DEPTH = 12;
 
@@ -17,7 +19,7 @@ const MAX_FRAME_DEPTH = 12;
  * @typedef {object} Source A frame that is being read.
  * @property {Frame} frame
  * @property {number} depth
- * @property {ReadingOptions | undefined} options Until the page has them.
+ * @property {WalkOptions | undefined} options Until the page has them.
  * @property {{node: PublicNode, frame?: FrameHandle}[]} unread Last first.
  * @property {boolean} done
  * @property {PublicNode} [heading] Its iframe's line, until something follows it.
@@ -42,7 +44,7 @@ export class Walk {
 
   /**
    * @param {Frame} frame
-   * @param {ReadingOptions} options
+   * @param {WalkOptions} options
    */
   constructor(frame, options) {
     this.options = options;
@@ -127,9 +129,9 @@ export class Walk {
     /** @type {{nodes: WireNode[], done: boolean} | undefined} */
     let drawn;
     if (source === this.#sources[0]) {
-      drawn = (await callFrame(call, tab, frame, "readOn", input)).value;
+      drawn = (await callFrame(call, tab, frame, "continueWalk", input)).value;
     } else {
-      drawn = await tryFrame(call, tab, frame, "readOn", input);
+      drawn = await tryFrame(call, tab, frame, "continueWalk", input);
     }
     const { nodes, done } = drawn ?? {
       nodes: [{ depth: 0, role: "text", name: "(The frame stopped answering.)\n" }],
@@ -161,7 +163,7 @@ export function keepWalk(tab, walk) {
 /**
  * @param {HeldTab} tab
  * @param {string} cursor
- * @param {ReadingOptions["kind"]} kind
+ * @param {WalkOptions["kind"]} kind
  */
 export function walkAt(tab, cursor, kind) {
   const [id, index] = cursor.split(".");

@@ -1,6 +1,7 @@
 // Finds the page's own JavaScript world in the very document that a page script answered from. A script
 // that is aimed at this world cannot land in the next document, which may be another site's.
 
+import { pageId } from "../../page/scripts.js";
 import { ignoreChromeError } from "../failure.js";
 import { framePatience } from "../reading/frames.js";
 import { PageGone } from "../reading/page.js";
@@ -61,9 +62,6 @@ export function callIn(tab, { uniqueId, session }, func, args, options) {
   const params = { functionDeclaration: `${func}`, uniqueContextId: uniqueId, arguments: args, ...options };
   return send(tab, "Runtime.callFunctionOn", params, session);
 }
-
-/** Runs among the page scripts. */
-const pageId = () => PAGE_ID;
 
 /**
  * @param {HeldTab} tab

@@ -82,6 +82,7 @@ Object.assign(globalThis, {
   HTMLOListElement: tagClass("ol"),
   HTMLTableElement: tagClass("table"),
   HTMLTableCellElement: tagClass("td", "th"),
+  crypto: { getRandomValues: (array) => array },
   performance: { now: () => 0 },
   addEventListener() {},
   innerWidth: 800,

@@ -47,6 +47,12 @@ globalThis.TextEncoder = class TextEncoder {
   encode(text = "") {
     return new Uint8Array(hostEncodeUtf8(`${text}`.toWellFormed()));
   }
+
+  encodeInto(text, destination) {
+    const [read, bytes] = hostEncodeUtf8Prefix(`${text}`.toWellFormed(), destination.length);
+    destination.set(new Uint8Array(bytes));
+    return { read, written: bytes.byteLength };
+  }
 };
 
 /** Go's JSON decoder repairs a lone surrogate in silence, so it is caught on this side. */

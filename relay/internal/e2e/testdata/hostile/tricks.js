@@ -21,20 +21,12 @@ const tricks = {
       }
     }
     JSON.stringify = JSON.parse = lie;
-    for (const name of ["getComputedStyle", "answerWorker", "chrome", "setTimeout", "MutationObserver"]) {
+    for (const name of ["getComputedStyle", "relayd", "chrome", "setTimeout", "MutationObserver"]) {
       window[name] = lie;
     }
   },
   clobbering() {
-    const names = new Set([
-      "answerWorker",
-      "PAGE_ID",
-      "observation",
-      "frameHolders",
-      "chrome",
-      "length",
-      "0",
-    ]);
+    const names = new Set(["relayd", "chrome", "length", "0"]);
     for (const name in document.createElement("form")) names.add(name);
     for (const name in document) names.add(name);
     const all = (markup) => [...names].map(markup).join("");

@@ -1,0 +1,18 @@
+"use strict";
+// Describes the document as a whole.
+
+relayd.define("dom/document.js", ({ module }) => {
+  /** Tells this document from the next one in the same frame. */
+  const PAGE_ID = crypto.getRandomValues(new Uint32Array(2)).join("-");
+
+  function status() {
+    const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+    return { status: entry?.responseStatus ?? 0, readyState: document.readyState };
+  }
+
+  function viewport() {
+    return { width: innerWidth, height: innerHeight };
+  }
+
+  module.exports = { PAGE_ID, status, viewport };
+});

@@ -1,0 +1,31 @@
+"use strict";
+// Tells the worker when real input reaches a session's tab, since the user's own browsing is never blocked.
+
+relayd.define("features/user-input.js", ({ require, module }) => {
+  const { focusedElement } = require("../dom/tree.js");
+  const { knownSecretFields } = require("../masking/secrets.js");
+
+  let typingIsSecret = false;
+
+  /** @param {Event} event */
+  function reportRealInput(event) {
+    // Without an id, the extension has been reloaded and this script is left over.
+    if (!event.isTrusted || !chrome.runtime?.id) return;
+    chrome.runtime.sendMessage({ type: "realInput", at: Date.now() }).catch(() => {});
+  }
+
+  /** @param {Event} event */
+  function keepTypingSecret(event) {
+    const field = typingIsSecret && event.isTrusted ? focusedElement() : null;
+    if (field) knownSecretFields.add(field);
+  }
+
+  /** @param {{takenOver: boolean}} input what the user types while they have taken over stays masked */
+  function watchUserInput({ takenOver }) {
+    typingIsSecret = takenOver;
+    for (const type of ["pointerdown", "keydown"]) addEventListener(type, reportRealInput, true);
+    addEventListener("input", keepTypingSecret, true);
+  }
+
+  module.exports = { watchUserInput };
+});

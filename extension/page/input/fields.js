@@ -1,0 +1,197 @@
+"use strict";
+// Classifies, focuses and reads the fields that take input.
+
+/** @typedef {"text" | "editor" | "picker" | "select" | "toggle"} FieldKind */
+
+relayd.define("input/fields.js", ({ require, module }) => {
+  const { PageError } = require("../dom/errors.js");
+  const { attrOf, shadowRootOf, tagOf } = require("../dom/nodes.js");
+  const { gapAround } = require("../dom/text-layout.js");
+  const { flatContains, focusedElement } = require("../dom/tree.js");
+  const { maskedValueOf } = require("../masking/masked-text.js");
+  const { isSecretField } = require("../masking/secrets.js");
+  const { describeElement } = require("../reading/describe.js");
+  const { itemFor } = require("../reading/outline.js");
+  const { wireNode } = require("../reading/refs.js");
+  const { roleOf } = require("../reading/roles.js");
+  const { checkedKeyword } = require("../reading/states.js");
+  const { allMatches } = require("../reading/targets.js");
+  const { renderedText, VisibleWalk } = require("../reading/visible-walk.js");
+  const { requireEnabled } = require("./aim.js");
+
+  const TYPED_INPUTS = new Set(["text", "search", "email", "url", "tel", "password", "number"]);
+  const PICKED_INPUTS = new Set(["date", "time", "datetime-local", "month", "week", "color", "range"]);
+  const TOGGLE_ROLES = new Set(["checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"]);
+
+  /** @param {Element} element */
+  function isEditor(element) {
+    return (
+      element instanceof HTMLElement &&
+      (element.isContentEditable || Boolean(Reflect.get(element, "editContext")))
+    );
+  }
+
+  /**
+   * @param {Element} element
+   * @returns {FieldKind | null}
+   */
+  function fieldKindOf(element) {
+    if (element instanceof HTMLSelectElement) return "select";
+    if (element instanceof HTMLTextAreaElement) return "text";
+    if (element instanceof HTMLInputElement && TYPED_INPUTS.has(element.type)) return "text";
+    if (element instanceof HTMLInputElement && PICKED_INPUTS.has(element.type)) return "picker";
+    if (TOGGLE_ROLES.has(roleOf(element))) return "toggle";
+    return isEditor(element) ? "editor" : null;
+  }
+
+  /**
+   * A label or a wrapper stands for the one field that it contains.
+   * @param {Element} element
+   */
+  function fieldIn(element) {
+    if (fieldKindOf(element)) return element;
+    if (element instanceof HTMLLabelElement && element.control) return element.control;
+    const inner = (shadowRootOf(element) ?? element).querySelectorAll(
+      "input:not([type=hidden]),textarea,select,[contenteditable=true]",
+    );
+    return inner.length === 1 && element !== document.body ? inner[0] : element;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} why
+   * @param {string} hint
+   */
+  function rejected(element, why, hint) {
+    return new PageError("value_rejected", `${describeElement(element)} ${why}.`, hint);
+  }
+
+  /**
+   * An editor's text, with one line for each block. innerText would double the breaks between paragraphs.
+   * @param {Element} editor
+   * @param {(node: Text) => string} textOf
+   */
+  function editorText(editor, textOf) {
+    let text = "";
+    let lineIsOpen = false;
+    let afterBreak = false;
+    /** @type {boolean[]} */
+    const blocks = [];
+    const endLine = () => {
+      if (lineIsOpen && !afterBreak) text += "\n";
+      lineIsOpen = false;
+      afterBreak = false;
+    };
+    const walk = new VisibleWalk(
+      editor,
+      {
+        enter(element, tag, visibility) {
+          blocks.push(tag !== "br" && gapAround(tag, visibility.display) === "line");
+          if (blocks.at(-1)) endLine();
+          if (tag === "br") [text, lineIsOpen, afterBreak] = [`${text}\n`, true, true];
+          // A placeholder or a widget is not part of the text.
+          return (
+            attrOf(element, "contenteditable") !== "false" && (element === editor || !isSecretField(element))
+          );
+        },
+        text(data, visibility) {
+          if (!lineIsOpen && !/[^ \n\t]/.test(data) && visibility.style.whiteSpaceCollapse === "collapse")
+            return;
+          text += renderedText(data, visibility);
+          lineIsOpen = true;
+          afterBreak = data.endsWith("\n");
+        },
+        leave() {
+          if (blocks.pop()) endLine();
+        },
+      },
+      textOf,
+    );
+    walk.run(() => text.length > 1 << 20);
+    return text.replace(/\n$/, "").replace(/[\u200b\ufeff]/g, "");
+  }
+
+  /**
+   * @param {Element} field
+   * @returns {string} with secrets, so it must not leave the page as it is
+   */
+  function unmaskedValueOf(field) {
+    if (field instanceof HTMLSelectElement)
+      return [...field.selectedOptions].map((option) => option.label).join(", ");
+    if (fieldKindOf(field) === "toggle") {
+      const state = checkedKeyword(field, roleOf(field));
+      return state === "true" || state === "mixed" ? state : "false";
+    }
+    if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+    return editorText(field, (node) => node.data);
+  }
+
+  /** @param {Element} field */
+  function requireWritable(field) {
+    requireEnabled(field);
+    if (attrOf(field, "readonly") === null && attrOf(field, "aria-readonly") !== "true") return;
+    throw new PageError(
+      "disabled",
+      `${describeElement(field)} is read-only.`,
+      "Use the control that sets it.",
+    );
+  }
+
+  /**
+   * @param {Element} element
+   * @param {"all" | "caret"} selection at the caret if it has the focus already, and otherwise at its end
+   */
+  function focusField(element, selection) {
+    const hadFocus = focusedElement() === element && document.hasFocus();
+    const field = /** @type {HTMLElement} */ (element);
+    field.focus({ preventScroll: true });
+    if (
+      !flatContains(field, focusedElement()) &&
+      !(isEditor(field) && flatContains(focusedElement() ?? field, field))
+    ) {
+      throw rejected(field, "did not take the focus", "Click it first, and see what the page does.");
+    }
+    if (selection === "caret" && hadFocus) return;
+    if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
+    else if (isEditor(field)) getSelection()?.selectAllChildren(field);
+    else return;
+    if (selection === "caret") getSelection()?.modify("move", "forward", "documentboundary");
+  }
+
+  /**
+   * A page that draws its form anew puts another element in a field's place.
+   * @param {Element} field
+   */
+  function currentField(field) {
+    if (field.isConnected) return field;
+    for (const name of ["id", "name"]) {
+      const key = attrOf(field, name);
+      const matches = key ? allMatches(`${tagOf(field)}[${name}="${CSS.escape(key)}"]`) : [];
+      if (matches.length === 1) return matches[0];
+    }
+    return field;
+  }
+
+  /**
+   * @param {Element} field
+   * @param {string} value
+   */
+  function reportField(field, value) {
+    const masked = isSecretField(field);
+    return { masked, value: masked ? "" : maskedValueOf(field, value), node: wireNode(itemFor(field)) };
+  }
+
+  module.exports = {
+    currentField,
+    editorText,
+    fieldIn,
+    fieldKindOf,
+    focusField,
+    isEditor,
+    PICKED_INPUTS,
+    rejected,
+    reportField,
+    requireWritable,
+    unmaskedValueOf,
+  };
+});

@@ -1,0 +1,191 @@
+"use strict";
+// The page's part in `fill`: it checks fields, sets them, and reads them back.
+
+/** @import { Where } from "../reading/targets.js" */
+/** @import { FieldKind } from "./fields.js" */
+
+relayd.define("input/fill.js", ({ require, module }) => {
+  const { labelsOf } = require("../dom/labels.js");
+  const { clipText, normalizeForSearch } = require("../dom/strings.js");
+  const { resolveVisibility } = require("../dom/visibility.js");
+  const { notVisible } = require("../reading/describe.js");
+  const { StaleRefError } = require("../reading/refs.js");
+  const { roleOf } = require("../reading/roles.js");
+  const { targetOf } = require("../reading/targets.js");
+  const { aimAt } = require("./aim.js");
+  const {
+    currentField,
+    fieldIn,
+    fieldKindOf,
+    focusField,
+    rejected,
+    reportField,
+    requireWritable,
+    unmaskedValueOf,
+  } = require("./fields.js");
+  const { announceChange, exchangeText } = require("./synthetic.js");
+  const { isDelivered } = require("./value-match.js");
+
+  /** @type {Element[]} The fields of the current action. Refs would not do, as input can rename a field. */
+  const targetFields = [];
+
+  /**
+   * @param {HTMLSelectElement} select
+   * @param {string[]} wanted labels, or else values
+   */
+  function optionsFor(select, wanted) {
+    if (!select.multiple && wanted.length !== 1) throw rejected(select, "takes one value", "Give one.");
+    const options = [...select.options];
+    return wanted.map((text) => {
+      const option =
+        options.find(({ label }) => label === text) ??
+        options.find(({ value }) => value === text) ??
+        options.find(({ label }) => normalizeForSearch(label) === normalizeForSearch(text));
+      if (option && !option.matches(":disabled")) return option;
+      const near = options.filter(({ label }) =>
+        normalizeForSearch(label).includes(normalizeForSearch(text).slice(0, 3)),
+      );
+      const examples = (near.length > 0 ? near : options)
+        .slice(0, 20)
+        .map(({ label }) => JSON.stringify(clipText(label, 60)));
+      const why = `has ${option ? "disabled the" : "no"} option ${JSON.stringify(clipText(text, 80))}`;
+      throw rejected(select, why, `It offers: ${examples.join(", ")}.`);
+    });
+  }
+
+  /**
+   * Refuses, before anything has changed, a value that the field cannot take.
+   * @param {Element} field
+   * @param {string[]} values
+   * @returns {FieldKind}
+   */
+  function checkFillable(field, values) {
+    const kind = fieldKindOf(field);
+    const [value] = values;
+    if (!kind)
+      throw rejected(field, "is not a field", "Use click for buttons and menus, and upload for files.");
+    if (kind === "select") return kind;
+    if (values.length !== 1) throw rejected(field, "takes one value", "Give value, and not values.");
+    if (kind === "toggle" && !/^(true|false)$/.test(value))
+      throw rejected(field, "is on or off", 'Give "true" or "false".');
+    if (value === "false" && roleOf(field).endsWith("radio") && unmaskedValueOf(field) === "true")
+      throw rejected(field, "cannot be turned off", 'Set another one of its group to "true".');
+    if (kind === "editor" && field.matches(":read-write > *"))
+      throw rejected(field, "is only a part of an editor", "Fill the whole editor, or use type.");
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) || kind === "toggle")
+      return kind;
+    if (kind === "text" && field.maxLength >= 0 && value.length > field.maxLength) {
+      throw rejected(field, `takes at most ${field.maxLength} characters`, "Shorten the text.");
+    }
+    if (field instanceof HTMLInputElement && /[\r\n]/.test(value))
+      throw rejected(field, "takes one line", "Take the line breaks out.");
+    if (field instanceof HTMLInputElement && (kind === "picker" || field.type === "number")) {
+      const { type, min, max, step } = field;
+      const trial = Object.assign(document.createElement("input"), { type, min, max, step }, { value });
+      if (!isDelivered(field, value, trial.value)) {
+        const hint =
+          "Write dates as 2030-01-31, times as 13:45, colours as #00aa55, and numbers in range and step.";
+        throw rejected(field, `cannot take that as a value of type ${type}`, hint);
+      }
+    }
+    return kind;
+  }
+
+  /**
+   * Checks a field of a fill, and keeps it for the steps that follow.
+   * @param {{index: number, where: Where, values: string[], dependent: boolean}} input dependent: an earlier
+   *   choice may yet show it, enable it or give it its options
+   */
+  function registerField({ index, where, values, dependent }) {
+    const field = fieldIn(targetOf(where));
+    targetFields[index] = field;
+    const kind = checkFillable(field, values);
+    if (dependent || (kind === "toggle" && unmaskedValueOf(field) === values[0])) return kind;
+    requireWritable(field);
+    if (![field, ...labelsOf(field)].some((part) => resolveVisibility(part)?.visible))
+      throw notVisible(field);
+    if (field instanceof HTMLSelectElement) optionsFor(field, values);
+    return kind;
+  }
+
+  /**
+   * @param {{fields: {index: number, where: Where, values: string[]}[]}} input
+   * @returns {FieldKind[]}
+   */
+  function registerFields({ fields }) {
+    let dependent = false;
+    return fields.map((field) => {
+      const kind = registerField({ ...field, dependent });
+      dependent ||= kind === "select" || kind === "toggle";
+      return kind;
+    });
+  }
+
+  /**
+   * Chrome's own menus and pickers take no input from the debugger, so these are set by script.
+   * @param {Element} field
+   * @param {string[]} values
+   */
+  function setByScript(field, values) {
+    if (field instanceof HTMLSelectElement) {
+      const chosen = optionsFor(field, values);
+      if (!field.multiple) field.selectedIndex = chosen[0].index;
+      else for (const option of field.options) option.selected = chosen.includes(option);
+    } else if (field instanceof HTMLInputElement) {
+      field.value = values[0];
+    }
+    announceChange(field);
+  }
+
+  /**
+   * Readies a field for its text, or sets it where text is not the way.
+   * @param {{index: number} & (
+   *   | {step?: undefined, values: string[], attempt: number}
+   *   | {step: "leave"}
+   *   | {step: "paste", values: string[]}
+   * )} input step: only take the focus from it, or only offer it the text as a paste
+   * @returns {Promise<{value?: string, empty?: boolean, collapses?: boolean}>}
+   */
+  async function enterField(input) {
+    const field = /** @type {HTMLElement} */ (targetFields[input.index]);
+    if (input.step === "leave") field.blur();
+    if (input.step === "paste") exchangeText(field, "paste", input.values[0]);
+    if (input.step) return {};
+    const { values, attempt } = input;
+    if (!field.isConnected)
+      throw new StaleRefError("The page replaced the field while others were filled.", undefined);
+    const kind = fieldKindOf(field);
+    if (kind === "toggle") return { value: unmaskedValueOf(field) };
+    requireWritable(field);
+    await aimAt(field, { attempt, enabled: true, steady: false });
+    if (kind === "text" || kind === "editor") {
+      focusField(field, "all");
+      const collapses = kind === "editor" && getComputedStyle(field).whiteSpaceCollapse === "collapse";
+      return { empty: unmaskedValueOf(field) === "", collapses };
+    }
+    field.focus({ preventScroll: true });
+    setByScript(field, values);
+    return {};
+  }
+
+  /** @param {{index: number, values: string[], selected?: boolean}} input selected: all of an editor's text is */
+  function readField({ index, values, selected }) {
+    const field = currentField(targetFields[index]);
+    if (field instanceof HTMLSelectElement) {
+      const wanted = new Set(optionsFor(field, values));
+      const delivered = [...field.options].every((option) => option.selected === wanted.has(option));
+      return { delivered, ...reportField(field, unmaskedValueOf(field)) };
+    }
+    // An editor that draws only the lines in view still copies them all.
+    const copied = selected ? exchangeText(field, "copy") : "";
+    const value = copied && isDelivered(field, values[0], copied) ? copied : unmaskedValueOf(field);
+    return { delivered: isDelivered(field, values[0], value), ...reportField(field, value) };
+  }
+
+  /** @param {{fields: Parameters<typeof readField>[0][]}} input */
+  function readFields({ fields }) {
+    return fields.map(readField);
+  }
+
+  module.exports = { enterField, readField, readFields, registerField, registerFields, targetFields };
+});

@@ -1,0 +1,76 @@
+"use strict";
+// The operations that the worker can call. Each takes one JSON value and returns one. protocol.d.ts derives
+// the types of the calls from this table.
+
+relayd.define("operations.js", ({ require, module }) => {
+  const { status, viewport } = require("./dom/document.js");
+  const { frameIdentity } = require("./dom/frames.js");
+  const { nextFrame } = require("./dom/timing.js");
+  const { prepareListenerScan } = require("./reading/affordances.js");
+  const { frameIndex, listFrames, tagFrame } = require("./reading/frame-lookup.js");
+  const { continueWalk } = require("./reading/walks.js");
+  const { pointFromFrame } = require("./input/aim.js");
+  const { reportChanges } = require("./input/changes.js");
+  const { enterField, readField, readFields, registerField, registerFields } = require("./input/fill.js");
+  const { observe, prepare } = require("./input/prepare.js");
+  const { scrollPage } = require("./input/scrolling.js");
+  const { synthesize } = require("./input/synthetic.js");
+  const { readTyped } = require("./input/typing.js");
+  const { deliverFiles, prepareUpload } = require("./input/upload.js");
+  const { startAudio, stopAudio } = require("./features/audio.js");
+  const { capturePage, captureSelection } = require("./features/capture.js");
+  const { trackSecrets } = require("./features/logged-secrets.js");
+  const { labelBoxes, measure } = require("./features/measure.js");
+  const { hideForPrint, restoreAfterPrint } = require("./features/print.js");
+  const { anyVisible, checkTarget, countMatches, queryElement, suggest } = require("./features/query.js");
+  const { findRedactions } = require("./features/redactions.js");
+  const { watchUserInput } = require("./features/user-input.js");
+
+  const OPERATIONS = {
+    status,
+    viewport,
+    nextFrame: async () => void (await nextFrame()),
+
+    prepareListenerScan,
+    continueWalk,
+    queryElement,
+    checkTarget,
+    countMatches,
+    anyVisible,
+    suggest,
+
+    listFrames,
+    frameIndex,
+    frameIdentity,
+    tagFrame,
+    pointFromFrame,
+
+    prepare,
+    observe,
+    changes: reportChanges,
+    registerField,
+    registerFields,
+    enterField,
+    readField,
+    readFields,
+    readTyped,
+    scrollPage,
+    prepareUpload,
+    deliverFiles,
+    synthesize,
+
+    capturePage,
+    captureSelection,
+    measure,
+    labelBoxes,
+    findRedactions,
+    hideForPrint,
+    restoreAfterPrint,
+    trackSecrets,
+    startAudio,
+    stopAudio,
+    watchUserInput,
+  };
+
+  module.exports = { OPERATIONS };
+});

@@ -1,0 +1,52 @@
+// The types of the worker's calls to the page scripts. They are derived from the table in operations.js.
+
+import type { WireNode } from "./reading/refs.js";
+
+export type { FrameHandle } from "./dom/frames.js";
+export type { PlainBox, Point } from "./dom/geometry.js";
+export type { Redaction } from "./features/redactions.js";
+export type { FieldKind } from "./input/fields.js";
+export type { Preparation } from "./input/prepare.js";
+export type { SyntheticInput } from "./input/synthetic.js";
+export type { SentFile } from "./input/upload.js";
+export type { Where } from "./reading/targets.js";
+export type { WalkOptions } from "./reading/walks.js";
+export type { WireNode };
+
+type Operations = typeof import("./operations.js").OPERATIONS;
+
+export type PageOperation = keyof Operations;
+
+/** An operation without a parameter takes an empty object. */
+export type PageInput<Name extends PageOperation> = {
+  [Each in PageOperation]: Parameters<Operations[Each]> extends []
+    ? Record<string, never>
+    : Parameters<Operations[Each]>[0];
+}[Name];
+
+export type PageResult<Name extends PageOperation> = Awaited<ReturnType<Operations[Name]>>;
+
+export interface PageRequest<Name extends PageOperation = PageOperation> {
+  operation: Name;
+  input: PageInput<Name>;
+  /** The document that the request is meant for. Any other answers without running the operation. */
+  page?: string;
+  /** The names under which forms have been seen to send secret fields. */
+  parameters: string[];
+}
+
+/** What every answer says about the document that gave it. */
+export interface AnswerEnvelope {
+  /** Tells this document from the next one in the same frame. */
+  page: string;
+  url: string;
+  origin: string;
+  title: string;
+  hasFrames: boolean;
+  failure?: { code: string; message: string; hint: string; likely?: WireNode };
+}
+
+export interface PageAnswer<Name extends PageOperation = PageOperation> extends AnswerEnvelope {
+  /** Missing if there is a failure, or if the request was meant for another document. */
+  value: PageResult<Name>;
+}

@@ -1,0 +1,162 @@
+"use strict";
+// Visits what the user can perceive, in display order. It can stop and resume later, so that a
+// first page costs no more than its own length.
+
+/** @import { Visibility } from "../dom/visibility.js" */
+
+/**
+ * @typedef {object} Visitor
+ * @property {(element: Element, tag: string, visibility: Visibility) => boolean} enter false skips what is inside
+ * @property {(text: string, visibility: Visibility) => void} text
+ * @property {(element: Element) => void} leave follows every enter
+ */
+
+relayd.define("reading/visible-walk.js", ({ require, module }) => {
+  const { PageError } = require("../dom/errors.js");
+  const {
+    firstChildOf,
+    nextSiblingOf,
+    nodeTypeOf,
+    parentOf,
+    shadowRootOf,
+    tagOf,
+  } = require("../dom/nodes.js");
+  const { TEXTLESS_TAGS } = require("../dom/text-layout.js");
+  const { resolveVisibility, showsOwnText, visibilityOf } = require("../dom/visibility.js");
+  const { maskedTextOf } = require("../masking/masked-text.js");
+
+  /**
+   * @typedef {object} OpenElement
+   * @property {Element} element
+   * @property {Visibility} visibility
+   * @property {Node | null} next
+   * @property {Node | null} previous
+   * @property {Node | null} earlier the child before `previous`
+   * @property {Node} parent the element or its shadow root
+   * @property {Node[] | null} listed the children still to come, last first, where they are not siblings
+   * @property {boolean | null} showsText
+   */
+
+  class VisibleWalk {
+    /** @type {OpenElement[]} */
+    #open = [];
+    #visitor;
+    #textOf;
+    /** @type {ShadowRoot[]} */
+    shadowRoots = [];
+    elements = 0;
+
+    /**
+     * @param {Element | null} root
+     * @param {Visitor} visitor
+     * @param {typeof maskedTextOf} [textOf]
+     */
+    constructor(root, visitor, textOf = maskedTextOf) {
+      this.#textOf = textOf;
+      this.#visitor = visitor;
+      const visibility = root && resolveVisibility(root);
+      if (root && visibility) this.#enter(root, tagOf(root), visibility);
+    }
+
+    get done() {
+      return this.#open.length === 0;
+    }
+
+    /** @param {() => boolean} enough */
+    run(enough) {
+      while (!this.done && !enough()) {
+        const open = this.#open[this.#open.length - 1];
+        const node = open.listed ? open.listed.pop() : open.next;
+        if (!node) {
+          this.#open.pop();
+          this.#visitor.leave(open.element);
+          continue;
+        }
+        open.earlier = open.previous;
+        open.previous = node;
+        open.next = nextSiblingOf(node);
+        const type = nodeTypeOf(node);
+        if (type === Node.ELEMENT_NODE) {
+          const element = /** @type {Element} */ (node);
+          const tag = tagOf(element);
+          const visibility = visibilityOf(element, tag, open.visibility);
+          this.elements++;
+          if (visibility) this.#enter(element, tag, visibility);
+        } else if (type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE) {
+          const isOwnChild = open.parent === open.element && !open.listed;
+          const data = this.#textOf(/** @type {Text} */ (node), Infinity, isOwnChild ? open : undefined);
+          if (/\S/.test(data)) open.showsText ??= showsOwnText(open.visibility);
+          this.#visitor.text(open.showsText === false ? " " : data, open.visibility);
+        }
+      }
+    }
+
+    /**
+     * Finds its place again after the page may have changed.
+     * @throws {PageError} where going on would skip or repeat content
+     */
+    resume() {
+      for (const [depth, open] of this.#open.entries()) {
+        const { element, parent, earlier, previous, next, listed } = open;
+        const stays = (/** @type {Node | null} */ node) => node !== null && parentOf(node) === parent;
+        if (previous && stays(previous)) {
+          open.next = nextSiblingOf(previous);
+          continue;
+        }
+        // What took the place of a half-read element would be passed over.
+        const inItsPlace = next ? next.previousSibling : parent.lastChild;
+        const replaced = depth < this.#open.length - 1 && inItsPlace !== null && inItsPlace !== earlier;
+        if (!element.isConnected || (!listed && (replaced || (next && !stays(next))))) {
+          const hint = "Start again without the cursor.";
+          throw new PageError(
+            "stale_ref",
+            "The part of the page that the cursor was in has been replaced.",
+            hint,
+          );
+        }
+      }
+    }
+
+    /**
+     * @param {Element} element
+     * @param {string} tag
+     * @param {Visibility} visibility
+     */
+    #enter(element, tag, visibility) {
+      const inside = this.#visitor.enter(element, tag, visibility) && !TEXTLESS_TAGS.has(tag);
+      const shadow = inside ? shadowRootOf(element, tag) : null;
+      const parent = shadow ?? element;
+      const next = inside ? firstChildOf(parent) : null;
+      if (shadow) this.shadowRoots.push(shadow);
+      let listed = null;
+      if (tag === "slot" && element instanceof HTMLSlotElement && element.assignedNodes().length > 0) {
+        listed = element.assignedNodes().reverse();
+      } else if (tag === "details" && element instanceof HTMLDetailsElement && !element.open) {
+        listed = [...element.children].filter((child) => tagOf(child) === "summary").slice(0, 1);
+      } else if (next && visibility.display !== "inline" && visibility.style.contentVisibility === "hidden") {
+        listed = [];
+      }
+      this.#open.push({
+        element,
+        visibility,
+        next,
+        previous: null,
+        earlier: null,
+        parent,
+        listed: inside ? listed : [],
+        showsText: null,
+      });
+    }
+  }
+
+  /**
+   * @param {string} text
+   * @param {Visibility} visibility
+   */
+  function renderedText(text, visibility) {
+    if (!/[\n\t\r\f]| {2}/.test(text) || visibility.style.whiteSpaceCollapse !== "collapse") return text;
+    return text.replace(/[ \n\t\r\f]+/g, " ");
+  }
+
+  module.exports = { renderedText, VisibleWalk };
+});

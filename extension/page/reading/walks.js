@@ -1,0 +1,87 @@
+"use strict";
+// Keeps the walks that are under way. The worker fetches nodes from each as it needs them.
+
+/** @import { Item } from "./outline.js" */
+/** @import { WireNode } from "./refs.js" */
+/** @import { ItemFilter } from "./search.js" */
+/** @import { Where } from "./targets.js" */
+
+/**
+ * @typedef {{kind: "outline" | "markdown", root?: Where, interactive?: boolean, find?: string}} WalkOptions
+ */
+
+relayd.define("reading/walks.js", ({ require, module }) => {
+  const { PageError } = require("../dom/errors.js");
+  const { pageRoot } = require("../dom/tree.js");
+  const { resolveVisibility } = require("../dom/visibility.js");
+  const { notVisible } = require("./describe.js");
+  const { Markdown } = require("./markdown.js");
+  const { Outline } = require("./outline.js");
+  const { wireNode } = require("./refs.js");
+  const { controlsOnly, matchesInContext } = require("./search.js");
+  const { targetOf } = require("./targets.js");
+  const { VisibleWalk } = require("./visible-walk.js");
+
+  const MAX_OPEN_WALKS = 12;
+  // A longer slice would freeze the page, and outlast a deadline.
+  const TIME_SLICE_MS = 250;
+  // One huge text gives any number of items, and the rest wait here until they are asked for.
+  const MAX_ITEMS_AT_ONCE = 256;
+
+  /**
+   * @typedef {{walk: InstanceType<typeof VisibleWalk>, source: {items: Item[]}, filters: ItemFilter[]}} OpenWalk
+   */
+
+  /** @type {Map<string, OpenWalk>} */
+  const openWalks = new Map();
+
+  /**
+   * @param {WalkOptions} options
+   * @returns {OpenWalk}
+   */
+  function startWalk({ kind, root, interactive, find }) {
+    const source = kind === "markdown" ? new Markdown() : new Outline();
+    if (find && source instanceof Outline) source.maxOptions = Infinity;
+    const filters = [...(find ? [matchesInContext(find)] : []), ...(interactive ? [controlsOnly] : [])];
+    const element = root ? targetOf(root) : pageRoot();
+    if (root && !resolveVisibility(element)) throw notVisible(element);
+    return { walk: new VisibleWalk(element, source), source, filters };
+  }
+
+  /**
+   * @param {{id: string, options?: WalkOptions, bytes: number}} input options start a new walk
+   * @returns {{nodes: WireNode[], done: boolean}} unless time runs short, more than fits into `bytes`
+   */
+  function continueWalk({ id, options, bytes }) {
+    if (options) openWalks.set(id, startWalk(options));
+    if (openWalks.size > MAX_OPEN_WALKS) openWalks.delete(openWalks.keys().next().value ?? "");
+    const open = openWalks.get(id);
+    if (!open) throw new PageError("stale_ref", "The cursor has expired.", "Start again without it.");
+    const { walk, source, filters } = open;
+    if (!options) walk.resume();
+
+    /** @type {WireNode[]} */
+    const nodes = [];
+    const rows = new Map();
+    const sliceEnd = performance.now() + TIME_SLICE_MS;
+    let size = 0;
+    let steps = 0;
+    const enough = () => {
+      while (source.items.length > 0 && size <= bytes) {
+        const taken = source.items.splice(0, MAX_ITEMS_AT_ONCE);
+        for (const item of filters.reduce((items, filter) => items.flatMap(filter), taken)) {
+          nodes.push(wireNode(item, rows, true));
+          size += item.name.length + (item.element ? item.role.length + 8 : 0);
+        }
+      }
+      return size > bytes || (++steps % 512 === 0 && performance.now() > sliceEnd);
+    };
+    walk.run(enough);
+    enough();
+    const done = walk.done && source.items.length === 0;
+    if (done) openWalks.delete(id);
+    return { nodes, done };
+  }
+
+  module.exports = { continueWalk };
+});

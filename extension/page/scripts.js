@@ -1,0 +1,96 @@
+// What the worker injects into a page, and how it calls in. This file is a module of the worker.
+
+/**
+ * namespace.js comes first and main.js last. The order of the others does not matter, because a script
+ * runs when it is first required.
+ */
+export const PAGE_SCRIPTS = [
+  "namespace.js",
+  "dom/attributes.js",
+  "dom/document.js",
+  "dom/errors.js",
+  "dom/frames.js",
+  "dom/geometry.js",
+  "dom/labels.js",
+  "dom/nodes.js",
+  "dom/strings.js",
+  "dom/text-layout.js",
+  "dom/timing.js",
+  "dom/tree.js",
+  "dom/utf8.js",
+  "dom/visibility.js",
+  "masking/addresses.js",
+  "masking/masked-text.js",
+  "masking/secret-watch.js",
+  "masking/secrets.js",
+  "masking/selectors.js",
+  "reading/affordances.js",
+  "reading/describe.js",
+  "reading/frame-lookup.js",
+  "reading/generated-content.js",
+  "reading/markdown.js",
+  "reading/names.js",
+  "reading/outline-diff.js",
+  "reading/outline.js",
+  "reading/refs.js",
+  "reading/roles.js",
+  "reading/row-context.js",
+  "reading/search.js",
+  "reading/states.js",
+  "reading/targets.js",
+  "reading/visible-walk.js",
+  "reading/walks.js",
+  "input/aim.js",
+  "input/changes.js",
+  "input/fields.js",
+  "input/fill.js",
+  "input/input-guard.js",
+  "input/prepare.js",
+  "input/scrolling.js",
+  "input/synthetic.js",
+  "input/typing.js",
+  "input/upload.js",
+  "input/value-match.js",
+  "features/audio.js",
+  "features/capture-dom.js",
+  "features/capture-text.js",
+  "features/capture.js",
+  "features/logged-secrets.js",
+  "features/measure.js",
+  "features/print.js",
+  "features/query.js",
+  "features/redactions.js",
+  "features/user-input.js",
+  "operations.js",
+  "main.js",
+].map((path) => `page/${path}`);
+
+// The functions below are sent to the page as text, so they can use nothing else of this file.
+
+/**
+ * The `func` for chrome.scripting.executeScript.
+ * @param {string} request a PageRequest as JSON, since text crosses much faster than nested values do
+ * @returns {Promise<string> | null} the answer as JSON, or null if the scripts have not been injected
+ */
+export function callPageScripts(request) {
+  if (!Object.hasOwn(globalThis, "relayd")) return null;
+  const { answerWorker } = /** @type {typeof import("./main.js")} */ (relayd.require("main.js"));
+  return answerWorker(request);
+}
+
+/** Lets the debugger recognize the world in which a document's page scripts run. */
+export function pageId() {
+  const { PAGE_ID } = /** @type {typeof import("./dom/document.js")} */ (relayd.require("dom/document.js"));
+  return PAGE_ID;
+}
+
+/**
+ * Lets the debugger get a handle on an element, which no JSON answer can carry.
+ * @param {import("./protocol.js").Where} where
+ */
+export function findElement(where) {
+  const { targetOf } = /** @type {typeof import("./reading/targets.js")} */ (
+    relayd.require("reading/targets.js")
+  );
+  return targetOf(where);
+}
