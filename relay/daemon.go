@@ -55,6 +55,8 @@ type Options struct {
 	Node   NodeOptions
 	// Runs serves /ws for an admitted caller, until the request's context ends. It may be nil.
 	Runs func(http.ResponseWriter, *http.Request, action.RunStarter)
+	// AfterCall, if set, runs at the end of each call, and must not block.
+	AfterCall func()
 	// Logger may be nil.
 	Logger *slog.Logger
 }

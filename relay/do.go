@@ -58,6 +58,9 @@ func (d *Daemon) do(ctx context.Context, token string, read func() (action.Reque
 
 // doAs is the one way in. Whatever it returns is in the audit log by then.
 func (d *Daemon) doAs(ctx context.Context, identify func() (pairing.Session, error), read func() (action.Request, error)) (*action.Reply, error) {
+	if d.options.AfterCall != nil {
+		defer d.options.AfterCall()
+	}
 	c := &call{}
 	refuse := func(err error) (*action.Reply, error) {
 		record := recordOf(audit.Refusal, cmp.Or(c.spec.Name, "actions"), c.session)

@@ -69,7 +69,7 @@ func (a *app) serveMCP(ctx context.Context, request action.TokenRequest, options
 			return err
 		}
 	}
-	go releaseIdleMemory(ctx)
+	afterCall := releaseMemoryWhenIdle()
 	var session *client.Client
 	options.Open = func(ctx context.Context, clientName string) (action.Doer, []action.Scope, error) {
 		if request.SessionID == "" {
@@ -82,7 +82,7 @@ func (a *app) serveMCP(ctx context.Context, request action.TokenRequest, options
 			return nil, nil, err
 		}
 		session = opened
-		return session, session.Scopes(), nil
+		return hookedDoer{session, afterCall}, session.Scopes(), nil
 	}
 	err := mcp.Serve(ctx, os.Stdin, os.Stdout, options)
 	if session != nil {

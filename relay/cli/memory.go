@@ -2,34 +2,28 @@ package cli
 
 import (
 	"context"
-	"runtime"
 	"runtime/debug"
 	"time"
+
+	"github.com/relayd/relayd/relay/action"
 )
 
-const quietBeforeRelease = 500 * time.Millisecond
+const idleBeforeRelease = 500 * time.Millisecond
 
-// releaseIdleMemory suits a process that mostly waits. Left alone, the runtime
-// would keep what one large page took for minutes.
-func releaseIdleMemory(ctx context.Context) {
-	collected := make(chan struct{}, 1)
-	var quiet <-chan time.Time
-	for notifyOfCollection(collected); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-collected:
-			notifyOfCollection(collected)
-			quiet = time.After(quietBeforeRelease)
-		case <-quiet:
-			debug.FreeOSMemory()
-			// That collection is no sign of work.
-			<-collected
-			notifyOfCollection(collected)
-		}
-	}
+// releaseMemoryWhenIdle returns a function to run at the end of each call. Left alone,
+// the runtime of a process that mostly waits would keep what one large page took for minutes.
+func releaseMemoryWhenIdle() (afterCall func()) {
+	timer := time.AfterFunc(idleBeforeRelease, debug.FreeOSMemory)
+	return func() { timer.Reset(idleBeforeRelease) }
 }
 
-func notifyOfCollection(collected chan<- struct{}) {
-	runtime.AddCleanup(new([32]byte), func(struct{}) { collected <- struct{}{} }, struct{}{})
+// A hookedDoer runs afterCall at the end of each call.
+type hookedDoer struct {
+	action.Doer
+	afterCall func()
+}
+
+func (d hookedDoer) Do(ctx context.Context, request action.Request) (*action.Reply, error) {
+	defer d.afterCall()
+	return d.Doer.Do(ctx, request)
 }

@@ -39,12 +39,12 @@ func (a *app) serveCommand() *cobra.Command {
 			}
 			options.Managed.Default, options.MCP, options.Bridge = managed, mcp.Handler, bridge.Handler
 			options.Runs = goal.Handler(modelSettings(options.Home, file))
+			options.AfterCall = releaseMemoryWhenIdle()
 			daemon, err := relay.Start(command.Context(), options)
 			if err != nil {
 				return err
 			}
 			defer daemon.Close()
-			go releaseIdleMemory(command.Context())
 			if err := refreshExtensions(); err != nil {
 				options.Logger.Warn("a written extension was not brought up to date", "error", err)
 			}
