@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// cases is the table that jstests also holds the extension to.
+// cases is the table that jstests also tests the extension against.
 type cases struct {
 	Lists []struct {
 		Name, Text               string
@@ -171,7 +171,7 @@ func TestLengthLimits(t *testing.T) {
 func TestWebPlatformURLsAreRefusedOrSeenAsInABrowser(t *testing.T) {
 	folder := os.Getenv("RELAYD_TESTDATA")
 	if folder == "" {
-		t.Skip("set RELAYD_TESTDATA to the folder that holds urltestdata.json")
+		t.Skip("set RELAYD_TESTDATA to the folder that contains urltestdata.json")
 	}
 	agreed, refused := 0, 0
 	for _, c := range readJSON[[]struct {

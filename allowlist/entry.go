@@ -68,9 +68,9 @@ func checkEntryText(typed string) error {
 	case !utf8.ValidString(typed):
 		return errors.New("it is not valid UTF-8; type it again")
 	case strings.ContainsFunc(typed, isBlank):
-		return errors.New("it holds a space or an invisible character; separate entries with commas, and write a space in a path as %20")
+		return errors.New("it contains a space or an invisible character; separate entries with commas, and write a space in a path as %20")
 	case strings.Contains(typed, `\`):
-		return errors.New("it holds a backslash; use / instead")
+		return errors.New("it contains a backslash; use / instead")
 	case strings.ContainsAny(typed, "?#"):
 		return errors.New("an entry has no query or fragment; remove everything from the ? or # on")
 	case strings.EqualFold(typed, aboutBlank):
@@ -156,7 +156,7 @@ func parseEntryPath(typed string) (string, error) {
 		return "", errors.New("a path takes no * inside it; end the path before the *, which admits everything below")
 	}
 	path := comparablePath(typed)
-	if mayClimb(path) || strings.Contains(path+"/", "/./") {
+	if mayTraverse(path) || strings.Contains(path+"/", "/./") {
 		return "", errors.New("its path has a . or .. segment; write the path that it leads to")
 	}
 	return strings.TrimRight(path, "/"), nil
@@ -183,7 +183,7 @@ func (e entry) admits(u URL) bool {
 	return e.scheme == u.scheme &&
 		(e.port == anyPort || e.port == u.port) &&
 		e.admitsHost(u.host) &&
-		(e.path == "" || (strings.HasPrefix(u.path+"/", e.path+"/") && !mayClimb(u.path)))
+		(e.path == "" || (strings.HasPrefix(u.path+"/", e.path+"/") && !mayTraverse(u.path)))
 }
 
 func (e entry) admitsHost(host string) bool {

@@ -2,7 +2,7 @@
 // them and compared by scheme, host, port and path, never as strings. The package does no I/O, so it
 // judges a name by its spelling and not by the address that the name resolves to.
 //
-// extension/lib/allowlist.js holds the same rules; testdata/cases.json tests both.
+// extension/lib/allowlist.js has the same rules; testdata/cases.json tests both.
 package allowlist
 
 import (
@@ -21,7 +21,7 @@ const maxShownRunes = 100
 
 var (
 	lineEnd = regexp.MustCompile(`\r\n?|\n`)
-	// A password may hold a comma, so it is hidden before its line is split into entries.
+	// A password may contain a comma, so it is hidden before its line is split into entries.
 	credentialsInLine  = regexp.MustCompile(`://[^/\t\f ]*@`)
 	credentialsInEntry = regexp.MustCompile(`(?s)^([A-Za-z]+://)?[^/].*@`)
 )

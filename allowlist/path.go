@@ -14,7 +14,7 @@ var (
 	unreserved   = regexp.MustCompile(`^[\w.~-]$`)
 	// Two dots between separators, under any depth of escaping. Some servers also end a segment at a
 	// semicolon, a space, a control character, or a decoded ? or #.
-	hiddenParent = regexp.MustCompile(`(?i)(/|%(25)*(2f|5c))(\.|%(25)*2e){2}($|[/;]|%(25)*(2f|5c|3b|3f|23|20|[01][0-9a-f]))`)
+	encodedDotDot = regexp.MustCompile(`(?i)(/|%(25)*(2f|5c))(\.|%(25)*2e){2}($|[/;]|%(25)*(2f|5c|3b|3f|23|20|[01][0-9a-f]))`)
 )
 
 // comparablePath gives the equivalent spellings of a path one form. An escaped slash stays escaped.
@@ -35,7 +35,7 @@ func comparablePath(path string) string {
 	})
 }
 
-// mayClimb reports whether a server could find a ".." in a comparable path where the browser sees none.
-func mayClimb(path string) bool {
-	return hiddenParent.MatchString(path)
+// mayTraverse reports whether a server could find a ".." in a comparable path where the browser sees none.
+func mayTraverse(path string) bool {
+	return encodedDotDot.MatchString(path)
 }

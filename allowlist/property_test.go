@@ -62,7 +62,7 @@ func TestEverySpellingOfAnAddressGetsOneVerdict(t *testing.T) {
 }
 
 // The model is a careless server: it decodes twice, takes \ for /, and drops ;parameters.
-func TestPathEntryHoldsOnACarelessServer(t *testing.T) {
+func TestPathEntryResistsTraversalOnACarelessServer(t *testing.T) {
 	list := mustParse(t, "a.test/docs")
 	decode := strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/", "%25", "%")
 	segment := rapid.StringMatching(`(a|(\.|%2e|%252e){2})(;x)?(/|\\|%2f|%5c|%252f)`)

@@ -21,7 +21,7 @@ const (
 )
 
 // ErrNeverAllowed marks a well-formed URL that no list can admit: its scheme is not HTTP or HTTPS, or it
-// holds a user name or password.
+// contains a user name or password.
 var ErrNeverAllowed = errors.New("never allowed")
 
 // No error repeats the URL: in a malformed one, there is no telling which part is a password.
@@ -33,7 +33,7 @@ var (
 var (
 	browserParser = whatwg.NewParser(
 		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^', '|')), // as Chromium does
-		whatwg.WithPreParseHostFunc(spoilMisreadHost),
+		whatwg.WithPreParseHostFunc(rejectMisreadHost),
 	)
 	misreadHost = regexp.MustCompile(`^\[\[|\]\]$|(^|\.)(0[xX]?)?[+-][0-9A-Fa-f]+(\.[0-9.]*)?$`)
 	// Parsers differ on other characters in a host, and DNS has no empty labels.
@@ -128,9 +128,9 @@ func parseAbsolute(text string) (URL, error) {
 	}, nil
 }
 
-// spoilMisreadHost makes the parser refuse hosts that it would take for an address although a browser
+// rejectMisreadHost makes the parser refuse hosts that it would take for an address although a browser
 // does not: doubled brackets, and numbers with a sign.
-func spoilMisreadHost(_ *whatwg.Url, host string) string {
+func rejectMisreadHost(_ *whatwg.Url, host string) string {
 	if misreadHost.MatchString(host) {
 		return "["
 	}

@@ -1,5 +1,7 @@
 // Package extension carries the Chrome extension inside the binary, so that
 // the two always come from the same build.
+//
+// It is not a stable API.
 package extension
 
 import (
@@ -64,5 +66,5 @@ func checkFolder(dir string) error {
 		// An inventory without a manifest is a write that was cut short.
 		return nil
 	}
-	return fmt.Errorf("%s already holds other files; name an empty or new folder", dir)
+	return fmt.Errorf("%s already contains other files; name an empty or new folder", dir)
 }

@@ -30,7 +30,7 @@ type MintRequest struct {
 	Resume bool
 }
 
-// Tokens is what an agent holds. A key has no Refresh and a zero ExpiresAt.
+// Tokens is what an agent is given. A key has no Refresh and a zero ExpiresAt.
 type Tokens struct {
 	Session             Session
 	Access, Refresh     string
@@ -186,12 +186,12 @@ func (s *Store) Authenticate(agentToken string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	if c.expired(now) || outlasts(c.Expiry, now, s.maxTTL) {
+	if c.expired(now) || exceedsLifetime(c.Expiry, now, s.maxTTL) {
 		return Session{}, fail(ErrExpired, "the token has expired; refresh it, or get a new one with `relayd token`")
 	}
 	session.use(now)
 	s.unsaved.Store(true)
-	s.flushNowAndThen(now)
+	s.flushIfDue(now)
 	return session.export(), nil
 }
 

@@ -114,7 +114,7 @@ func TestBadMintRequestsChangeNothing(t *testing.T) {
 	before, long := r.stored(), strings.Repeat("é", 65)
 	for cause, request := range map[string]MintRequest{
 		"session id has 130 bytes": {SessionID: long},
-		`"a\nb" holds a control`:   {SessionID: "a\nb"},
+		`"a\nb" contains a control`:   {SessionID: "a\nb"},
 		"not valid UTF-8":          {SessionID: "a\xff"},
 		"name has 130 bytes":       {Grant: Grant{Name: long}},
 		`"\x1b[2J"`:                {Grant: Grant{Name: "\x1b[2J"}},

@@ -95,7 +95,7 @@ func (s *Store) Unpair(name string) error {
 }
 
 // Admit lets a browser that the daemon starts itself connect without a code.
-// It is held in memory only, replaces an admitted browser of the same name, and
+// It is kept in memory only, replaces an admitted browser of the same name, and
 // keeps its secret. Browsers and EverPaired do not count it.
 func (s *Store) Admit(name string) (token string, secret []byte, err error) {
 	browser := browserRecord{

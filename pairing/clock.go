@@ -9,8 +9,8 @@ const (
 	clockSlack = time.Minute
 )
 
-// now is in Unix milliseconds, the precision of every stored time. It sees to it
-// that a gap since the last look at the clock is nobody's idle time.
+// now is in Unix milliseconds, the precision of every stored time. It also makes sure
+// that a long gap since the clock was last read does not count as idle time.
 func (s *Store) now() int64 {
 	if s.sweepInterval == 0 {
 		return s.clock().UnixMilli()
@@ -27,7 +27,7 @@ func (s *Store) now() int64 {
 	return now
 }
 
-// outlasts is true when more is left than was ever given, so the clock has gone back.
-func outlasts(expiry, now int64, longest time.Duration) bool {
+// exceedsLifetime is true when more is left than was ever given, so the clock has gone back.
+func exceedsLifetime(expiry, now int64, longest time.Duration) bool {
 	return expiry != 0 && elapsed(now, expiry)-clockSlack > longest
 }

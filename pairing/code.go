@@ -33,7 +33,7 @@ func (c *pairingCode) try(e Exchange, now int64) error {
 	switch {
 	case c.secret == nil:
 		return fail(ErrWrongCode, "no pairing code is waiting (each works once, and not after a restart); %s", next)
-	case now >= c.expiresAt || outlasts(c.expiresAt, now, codeTTL):
+	case now >= c.expiresAt || exceedsLifetime(c.expiresAt, now, codeTTL):
 		return fail(errors.Join(ErrWrongCode, ErrExpired), "the pairing code has expired; %s", next)
 	case c.wrongTries < maxWrongTries && e.proves(c.secret):
 		return nil

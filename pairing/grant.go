@@ -41,7 +41,7 @@ func (g Grant) check() error {
 		}
 	}
 	if !extensionIDPattern.MatchString(g.ExtensionID) {
-		return fail(ErrInvalid, "the extension id %q may hold only A-Z, a-z, 0-9, dots, dashes and underscores", g.ExtensionID)
+		return fail(ErrInvalid, "the extension id %q may contain only A-Z, a-z, 0-9, dots, dashes and underscores", g.ExtensionID)
 	}
 	size := 0
 	for _, entry := range g.Allow {
@@ -65,7 +65,7 @@ func checkLabel(what, text string) error {
 	case !utf8.ValidString(text):
 		return fail(ErrInvalid, "the %s %q is not valid UTF-8; send it in that encoding", what, text)
 	case strings.ContainsFunc(text, isControl):
-		return fail(ErrInvalid, "the %s %q holds a control character; remove it", what, text)
+		return fail(ErrInvalid, "the %s %q contains a control character; remove it", what, text)
 	}
 	return nil
 }

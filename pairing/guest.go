@@ -37,9 +37,9 @@ func (s *Store) Guest(caller, session string) (Session, bool) {
 // has no token and is never written. A guest that was revoked, or whose parent was, gets ErrUnauthorized.
 func (s *Store) AdmitGuest(g Guest, grant Grant, maxGuests int) (_ Session, changed bool, _ error) {
 	id, now := g.id(), s.now()
-	if held, ok := s.current.Load().session(id, now); ok && held.guest == g && grant.equal(Grant(held.Grant)) {
-		held.use(now)
-		return held.export(), false, nil
+	if existing, ok := s.current.Load().session(id, now); ok && existing.guest == g && grant.equal(Grant(existing.Grant)) {
+		existing.use(now)
+		return existing.export(), false, nil
 	}
 	if g.Caller == "" || g.Session == "" || g.Session == g.Parent {
 		return Session{}, false, fail(ErrInvalid, "a guest needs a caller, and a session other than its parent")
@@ -51,14 +51,14 @@ func (s *Store) AdmitGuest(g Guest, grant Grant, maxGuests int) (_ Session, chan
 	defer s.unlock()
 	next := s.current.Load().clone()
 	next.dropEndedSessions(now)
-	held, live := next.sessions[id]
+	existing, live := next.sessions[id]
 	switch {
 	case slices.Contains(next.revokedGuests, g.key()), slices.Contains(next.revokedGuests, g.parent().key()):
 		return Session{}, false, fail(ErrUnauthorized, "the session was revoked on the browser's machine")
-	case live && held.guest != g, next.sessions[g.parent().id()].guest.Parent != "":
+	case live && existing.guest != g, next.sessions[g.parent().id()].guest.Parent != "":
 		return Session{}, false, fail(ErrInvalid, "a session keeps its parent, and a child has no children")
-	case live && grant.equal(Grant(held.Grant)):
-		return held.export(), false, nil
+	case live && grant.equal(Grant(existing.Grant)):
+		return existing.export(), false, nil
 	case live:
 		next.dropGuest(g)
 	default:
@@ -67,7 +67,7 @@ func (s *Store) AdmitGuest(g Guest, grant Grant, maxGuests int) (_ Session, chan
 		}
 	}
 	session := next.put(sessionRecord{
-		ID: id, Key: g.key(), Epoch: randomID(), Grant: grantRecord(grant.clone()), CreatedAt: cmp.Or(held.CreatedAt, now), guest: g,
+		ID: id, Key: g.key(), Epoch: randomID(), Grant: grantRecord(grant.clone()), CreatedAt: cmp.Or(existing.CreatedAt, now), guest: g,
 	}, now)
 	s.current.Store(next)
 	s.notify = true

@@ -79,7 +79,7 @@ func (s *Store) AuthenticateOwner(token string) error {
 		return err
 	}
 	now, local := s.now(), c.Subject == "" && c.Expiry != 0
-	if c.expired(now) || (local && outlasts(c.Expiry, now, localOwnerTTL)) {
+	if c.expired(now) || (local && exceedsLifetime(c.Expiry, now, localOwnerTTL)) {
 		return fail(ErrExpired, "the owner token has expired; get a new one with `relayd token --owner`")
 	}
 	if !local && !s.current.Load().hasOwner(c.Subject) {
@@ -90,7 +90,7 @@ func (s *Store) AuthenticateOwner(token string) error {
 
 // ProveDaemon answers a challenge that Owner.CheckDaemon verifies. Pass the
 // address that the daemon really listens on, never one that the caller claims:
-// it keeps a stranger on another port from passing the challenge along.
+// it keeps a program on another port from passing the challenge along.
 func (s *Store) ProveDaemon(nonce, address string) string {
 	return s.keys.proveDaemon(nonce, address)
 }

@@ -21,7 +21,7 @@ type state struct {
 	admitted   []browserRecord // never written
 	// endedSessions is oldest first, and has no id that is live.
 	endedSessions []endedRecord
-	// revokedGuests holds their keys, oldest first. It is replaced, never changed.
+	// revokedGuests has their keys, oldest first. It is replaced, never changed.
 	revokedGuests []string
 }
 
@@ -62,7 +62,7 @@ type grantRecord struct {
 	ExtensionID string   `json:"extension_id,omitempty"`
 }
 
-// chainRecord follows the refresh tokens that descend from one Mint. It holds
+// chainRecord follows the refresh tokens that descend from one Mint. It has
 // enough to sign the latest pair again, so no token is ever stored.
 type chainRecord struct {
 	ID       string `json:"id"`
@@ -81,7 +81,7 @@ type browserRecord struct {
 	Name     string `json:"name"`
 	PairedAt int64  `json:"paired_at"`
 	Secret   []byte `json:"secret"`
-	// Next follows from Secret and the latest handshake. The browser holds one of the two.
+	// Next follows from Secret and the latest handshake. The browser has one of the two.
 	Next []byte `json:"next,omitempty"`
 }
 

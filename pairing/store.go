@@ -1,6 +1,9 @@
 // Package pairing decides who may talk to relayd. It pairs browsers by a
 // one-time code, rotates their secrets, issues and revokes the tokens of owners
-// and agents, and keeps all of that in one state file.
+// and agents, and keeps all of that in one state file. It also keeps the sessions:
+// those of agents, of goal runs (children) and of other machines (guests).
+//
+// It is not a stable API. Programs should use relay/client.
 package pairing
 
 import (
@@ -29,8 +32,8 @@ type Options struct {
 	OnChange func()
 }
 
-// Store holds the credentials of one daemon. It is safe for concurrent use, but
-// the caller must see to it that a state file has only one Store at a time.
+// Store keeps the credentials of one daemon. It is safe for concurrent use, but
+// the caller must make sure that a state file has only one Store at a time.
 type Store struct {
 	path     string
 	maxTTL   time.Duration
@@ -44,7 +47,7 @@ type Store struct {
 
 	// Writers replace the state as a whole, so readers never wait for the disk.
 	current   atomic.Pointer[state]
-	unsaved   atomic.Bool  // memory holds a use or a revocation that the file lacks
+	unsaved   atomic.Bool  // memory has a use or a revocation that the file lacks
 	lastWrite atomic.Int64 // of the latest attempt, in Unix milliseconds
 
 	mu     sync.Mutex // serialises writers, and guards the fields below
@@ -141,9 +144,9 @@ func (s *Store) flush() error {
 	return s.write(s.current.Load())
 }
 
-// flushNowAndThen neither waits for another writer nor fails: what stays
+// flushIfDue neither waits for another writer nor fails: what stays
 // unsaved is written, or reported, by Sweep and Close.
-func (s *Store) flushNowAndThen(now int64) {
+func (s *Store) flushIfDue(now int64) {
 	due := func() bool { return elapsed(s.lastWrite.Load(), now).Abs() >= lastUseInterval }
 	if !due() || !s.mu.TryLock() {
 		return

@@ -22,11 +22,11 @@ func (r *rig) restartWith(state string) {
 }
 
 func TestVersion1StateAndItsTokensStillWork(t *testing.T) {
-	var held struct {
+	var credentials struct {
 		Access, Refresh, Key, Owner, Extension, DaemonProof string
 		Secret                                              []byte
 	}
-	succeeds(t, json.Unmarshal([]byte(fixture("credentials-v1.json")), &held))
+	succeeds(t, json.Unmarshal([]byte(fixture("credentials-v1.json")), &credentials))
 	state := fixture("state-v1.json")
 	for _, text := range []string{state, "\uFEFF" + strings.ReplaceAll(state, "\n", "\r\n")} {
 		r := newRig(t)
@@ -35,13 +35,13 @@ func TestVersion1StateAndItsTokensStillWork(t *testing.T) {
 			Name: "Research", Scopes: []string{"read", "navigate"}, Allow: []string{"https://example.com"},
 			Strict: true, Browser: "work", ExtensionID: "abc",
 		}
-		same(t, "grant", reflect.DeepEqual(r.accepts(held.Access).Grant, want), true)
-		same(t, "lasting", r.accepts(held.Key).Lasting, true)
-		succeeds(t, errOf(r.Refresh(held.Refresh)))
-		succeeds(t, r.AuthenticateOwner(held.Owner))
-		same(t, "browser", r.connect(extension{token: held.Extension, secret: held.Secret}).name, "work")
+		same(t, "grant", reflect.DeepEqual(r.accepts(credentials.Access).Grant, want), true)
+		same(t, "lasting", r.accepts(credentials.Key).Lasting, true)
+		succeeds(t, errOf(r.Refresh(credentials.Refresh)))
+		succeeds(t, r.AuthenticateOwner(credentials.Owner))
+		same(t, "browser", r.connect(extension{token: credentials.Extension, secret: credentials.Secret}).name, "work")
 		same(t, "ever paired", r.EverPaired(), true)
-		same(t, "daemon proof", r.ProveDaemon("nonce", "127.0.0.1:7142"), held.DaemonProof)
+		same(t, "daemon proof", r.ProveDaemon("nonce", "127.0.0.1:7142"), credentials.DaemonProof)
 	}
 }
 

@@ -23,7 +23,7 @@ type Node struct {
 	Depth  int      `json:"depth"`
 }
 
-// cleaned holds a node to what may be written: short strings, and bare words that need no quotes.
+// cleaned limits a node to what may be written: short strings, and bare words that need no quotes.
 func (n Node) cleaned() Node {
 	clean := Node{Name: Shorten(n.Name, maxStringBytes), Value: Shorten(n.Value, maxStringBytes), Depth: max(n.Depth, 0)}
 	if isWord(n.Ref) {

@@ -11,7 +11,7 @@ import (
 var (
 	// ErrCursor means that a cursor points at no place in its walk.
 	ErrCursor = errors.New("the cursor points at no place in this page")
-	// ErrBudget means that a page could hold nothing, so that paging would never end.
+	// ErrBudget means that nothing fits on a page, so that paging would never end.
 	ErrBudget = errors.New("the next character does not fit in the budget")
 )
 

@@ -225,10 +225,10 @@ function checkEntryText(typed) {
   checkLength(typed);
   if ([...typed].some(isBlank)) {
     throw new Error(
-      "it holds a space or an invisible character; separate entries with commas, and write a space in a path as %20",
+      "it contains a space or an invisible character; separate entries with commas, and write a space in a path as %20",
     );
   }
-  if (typed.includes("\\")) throw new Error("it holds a backslash; use / instead");
+  if (typed.includes("\\")) throw new Error("it contains a backslash; use / instead");
   if (/[?#]/.test(typed)) {
     throw new Error("an entry has no query or fragment; remove everything from the ? or # on");
   }

@@ -27,23 +27,23 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 	ctx := command.Context()
 	grant, err := flags.grant()
 	if err != nil {
-		return misuse(command.Command, err)
+		return withUsage(command.Command, err)
 	}
 	call, err := command.Read(args)
 	if err != nil {
-		return misuse(command.Command, err)
+		return withUsage(command.Command, err)
 	}
 	var sink *byteSink
 	if command.GivesBytes {
 		if sink, err = a.openByteSink(call); err != nil {
-			return misuse(command.Command, err)
+			return withUsage(command.Command, err)
 		}
 		defer sink.discard()
 	}
 	var stateFile *localfile.Draft
 	if call.Action == "save_state" {
 		if stateFile, err = a.openStateFile(call); err != nil {
-			return misuse(command.Command, err)
+			return withUsage(command.Command, err)
 		}
 		if stateFile != nil {
 			defer stateFile.Discard()
@@ -69,8 +69,8 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 	return a.showReply(reply)
 }
 
-// misuse keeps the catalogue's own hint, and adds how the command is written.
-func misuse(command *cobra.Command, err error) error {
+// withUsage keeps the catalogue's own hint, and adds how the command is written.
+func withUsage(command *cobra.Command, err error) error {
 	hint := "Usage: " + command.UseLine() + "\nSee `" + command.CommandPath() + " --help`."
 	if refusal, ok := errors.AsType[*action.Error](err); ok && refusal.Hint != "" {
 		hint = refusal.Hint + "\n" + hint

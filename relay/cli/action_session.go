@@ -16,21 +16,21 @@ import (
 	"github.com/relayd/relayd/relay/client"
 )
 
-// sessionFlags name the lasting session that a command acts in.
+// sessionFlags name the persistent session that a command acts in.
 type sessionFlags struct {
 	id string
 	grantFlags
 }
 
 func (s *sessionFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&s.id, "session", "cli", "the `name` of the lasting session")
+	command.Flags().StringVar(&s.id, "session", "cli", "the `name` of the persistent session")
 	s.grantFlags.addTo(command.Flags())
 	_ = command.RegisterFlagCompletionFunc("session", completeFromDaemon(sessionIDs))
 	_ = command.RegisterFlagCompletionFunc("browser", completeFromDaemon(browserNames))
 	_ = command.RegisterFlagCompletionFunc("scope", completeScopes)
 }
 
-// grant makes the daemon's own checks, so that a mistake starts none.
+// grant repeats the daemon's checks, so that a mistake does not start a daemon.
 func (s *sessionFlags) grant() (action.TokenRequest, error) {
 	grant := action.TokenRequest{SessionID: s.id}
 	if strings.TrimSpace(s.id) == "" {

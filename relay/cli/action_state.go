@@ -20,7 +20,7 @@ func (a *app) openStateFile(call cmdline.Call) (*localfile.Draft, error) {
 	return localfile.BeginPrivate(call.File)
 }
 
-// receiveState keeps the state apart from the words about it.
+// receiveState writes the state and the details about it to different places.
 func (a *app) receiveState(reply *action.Reply, draft *localfile.Draft) error {
 	if draft == nil && a.json {
 		return a.showReply(reply)

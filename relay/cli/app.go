@@ -23,7 +23,7 @@ const (
 	pollInterval  = 20 * time.Millisecond
 )
 
-// app holds what all commands share.
+// app has what all commands share.
 type app struct {
 	json     bool
 	out, err *terminal.Writer
@@ -31,7 +31,7 @@ type app struct {
 	started bool
 }
 
-// show prints value under --json, and otherwise lets plain speak.
+// show prints value under --json, and otherwise calls plain.
 func (a *app) show(value any, plain func()) error {
 	if a.json {
 		return a.out.JSON(value)

@@ -40,7 +40,7 @@ func (a *app) auditCommand() *cobra.Command {
 				printErr = cmp.Or(printErr, a.show(record, func() { a.out.Printf("%s\n", auditLine(record)) }))
 			}
 			err = audit.Read(home.AuditDir(homeDir), func(record audit.Record) {
-				if !filter.admits(record) {
+				if !filter.matches(record) {
 					return
 				}
 				matched = true
@@ -77,7 +77,7 @@ func (a *app) auditCommand() *cobra.Command {
 
 func auditLine(r audit.Record) string {
 	line := fmt.Sprintf("%s  %-7s  %-12s  %-12s  %s",
-		r.Time.Local().Format(time.DateTime), word(r.Kind), word(cmp.Or(r.Name, r.Session)), word(r.Action), word(r.Outcome))
+		r.Time.Local().Format(time.DateTime), column(r.Kind), column(cmp.Or(r.Name, r.Session)), column(r.Action), column(r.Outcome))
 	number := func(n int64) string { return strings.TrimPrefix(strconv.FormatInt(n, 10), "0") }
 	details := [][2]string{
 		{"site", r.Site}, {"answer", r.Answer}, {"scopes", r.Scopes}, {"tab", r.Tab}, {"step", number(int64(r.Step))},
@@ -88,14 +88,14 @@ func auditLine(r audit.Record) string {
 	}
 	for _, detail := range details {
 		if detail[1] != "" {
-			line += "  " + detail[0] + "=" + word(detail[1])
+			line += "  " + detail[0] + "=" + column(detail[1])
 		}
 	}
 	return line
 }
 
-// word quotes whatever could pass for another column or line.
-func word(text string) string {
+// column quotes whatever could pass for another column or line.
+func column(text string) string {
 	if quoted := strconv.Quote(text); strings.Contains(text, " ") || quoted != `"`+text+`"` {
 		return quoted
 	}

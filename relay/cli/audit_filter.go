@@ -78,12 +78,12 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf(`--since cannot be %q; give an age such as 90m or 2d, or a time such as "2026-03-01 14:30"`, text)
 }
 
-func (f *auditFilter) admits(r audit.Record) bool {
+func (f *auditFilter) matches(r audit.Record) bool {
 	return anyOf(f.sessions, r.Session, r.Name) && anyOf(f.actions, r.Action) && anyOf(f.kinds, r.Kind) &&
-		anyOf(f.outcomes, r.Outcome) && (!f.failed || r.Outcome != "ok") && !r.Time.Before(f.from) && f.admitsSite(r.Site)
+		anyOf(f.outcomes, r.Outcome) && (!f.failed || r.Outcome != "ok") && !r.Time.Before(f.from) && f.matchesSite(r.Site)
 }
 
-func (f *auditFilter) admitsSite(origin string) bool {
+func (f *auditFilter) matchesSite(origin string) bool {
 	if len(f.sites) == 0 {
 		return true
 	}

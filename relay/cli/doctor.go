@@ -22,7 +22,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if command.Flags().Changed("token") {
 				options.Token = &token
 			}
-			options.Patience = options.Patience.Abs()
+			options.ConnectTimeout = options.ConnectTimeout.Abs()
 			report := doctor.Run(command.Context(), options)
 			if err := a.show(report, func() { a.printChecks(report) }); err != nil || report.OK {
 				return err
@@ -34,7 +34,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	flags.StringVar(&token, "token", "", "test this session `token` too")
 	flags.StringVar(&options.Browser, "browser", "", "test only the browser of this `name`")
 	flags.StringVar(&options.Config, "config", "", "settings `file` (default config.toml in the home folder)")
-	flags.DurationVar(&options.Patience, "wait", 6*time.Second, "how long a paired browser gets to connect")
+	flags.DurationVar(&options.ConnectTimeout, "wait", 6*time.Second, "how long a paired browser gets to connect")
 	return command
 }
 

@@ -18,8 +18,8 @@ import (
 	"github.com/relayd/relayd/relay/internal/mcp"
 )
 
-// goodbyeTimeout is short, since clients kill a server that lingers.
-const goodbyeTimeout = 2 * time.Second
+// closeTimeout is short, since clients kill a server that lingers.
+const closeTimeout = 2 * time.Second
 
 func (a *app) mcpCommand() *cobra.Command {
 	var request action.TokenRequest
@@ -55,7 +55,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	grant.addTo(flags)
-	flags.StringVar(&request.SessionID, "session", "", "the `name` of a lasting session (default: a new one, which ends with the client)")
+	flags.StringVar(&request.SessionID, "session", "", "the `name` of a persistent session (default: a new one, which ends with the client)")
 	flags.StringVar(&tools, "tools", "default", "which `tools` to list: default or all")
 	flags.StringVar(&files, "files", "", "the only `folder` for uploads and downloads (default: the working folder)")
 	return command
@@ -86,7 +86,7 @@ func (a *app) serveMCP(ctx context.Context, request action.TokenRequest, options
 	}
 	err := mcp.Serve(ctx, os.Stdin, os.Stdout, options)
 	if session != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), goodbyeTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 		defer cancel()
 		// If this fails, the session still ends with the process.
 		_ = session.Close(ctx)
@@ -102,8 +102,8 @@ func (a *app) filesFolder(typed string) (*mcp.Folder, error) {
 	}
 	var folder *mcp.Folder
 	dir, err := settings.Path(typed)
-	if err == nil && typed == "" && isTooWide(dir) {
-		err = fmt.Errorf("the working folder, %s, holds too much to offer unasked", dir)
+	if err == nil && typed == "" && isRootOrHome(dir) {
+		err = fmt.Errorf("the working folder, %s, contains too much to offer by default", dir)
 	}
 	if err == nil && typed == "" && isInHiddenFolder(dir) {
 		err = fmt.Errorf("the working folder, %s, is hidden or is in a hidden folder", dir)
@@ -121,8 +121,8 @@ func (a *app) filesFolder(typed string) (*mcp.Folder, error) {
 	return folder, nil
 }
 
-// isTooWide knows the folders in which clients start a server when they have no project.
-func isTooWide(dir string) bool {
+// isRootOrHome matters because those are the folders in which clients start a server when they have no project.
+func isRootOrHome(dir string) bool {
 	info, _ := os.Stat(dir)
 	userHome, _ := os.UserHomeDir()
 	for _, wide := range []string{filepath.VolumeName(dir) + string(filepath.Separator), userHome} {

@@ -41,7 +41,7 @@ func (a *app) runCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			run, err := f.read(command, args)
 			if err != nil {
-				return misuse(command, err)
+				return withUsage(command, err)
 			}
 			run.app = a
 			return run.execute(command.Context())
@@ -65,7 +65,7 @@ func (a *app) runCommand() *cobra.Command {
 	return command
 }
 
-// read makes the daemon's own checks, so that a mistake starts none.
+// read repeats the daemon's checks, so that a mistake does not start a daemon.
 func (f *runFlags) read(command *cobra.Command, args []string) (*goalRun, error) {
 	run := &goalRun{start: f.start, engine: strings.ToLower(strings.TrimSpace(f.engine)), profile: f.profile || f.start.DeepProfile}
 	run.start.Type, run.start.Goal = "start_session", strings.TrimSpace(strings.Join(args, " "))
@@ -105,11 +105,11 @@ func (f *runFlags) read(command *cobra.Command, args []string) (*goalRun, error)
 	return run, cmp.Or(grantErr, urlErr)
 }
 
-// errRunStopped is a failure of the goal, and no trouble with relayd.
+// errRunStopped is a failure of the goal, not of relayd.
 var errRunStopped = &action.Error{Code: "stopped", Message: "the run was stopped"}
 
-// whyEnded names the cause of a context's end.
-func (r *goalRun) whyEnded(ctx context.Context) error {
+// contextError names the cause of a context's end.
+func (r *goalRun) contextError(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return action.Errorf(action.CodeTimeout, "time ran out after %s", r.timeout).WithHint("Allow more with --timeout.")
 	}

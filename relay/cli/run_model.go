@@ -29,8 +29,8 @@ func noModelError(home string) error {
   # api_key_env = "OPENAI_API_KEY"        # if it needs a key`, filepath.Join(home, "config.toml"))
 }
 
-// staleVariablesHint is for a daemon that was running before this command, and so has its own variables.
-func staleVariablesHint(model settings.Model) string {
+// staleEnvironmentHint is for a daemon that was running before this command, and so has its own variables.
+func staleEnvironmentHint(model settings.Model) string {
 	names := model.Variables()
 	if len(names) == 0 {
 		return ""

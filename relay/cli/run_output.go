@@ -62,8 +62,8 @@ func (r *runResult) err() error {
 	return &action.Error{Code: action.Code(r.Reason), Message: r.last.Message}
 }
 
-// take shows one message as it comes.
-func (r *goalRun) take(message action.RunMessage) error {
+// showMessage shows one message as it comes.
+func (r *goalRun) showMessage(message action.RunMessage) error {
 	result := &r.result
 	result.SessionID = cmp.Or(message.SessionID, result.SessionID)
 	switch message.Type {

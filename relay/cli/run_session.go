@@ -58,10 +58,10 @@ func (r *goalRun) execute(ctx context.Context) error {
 		err = noModelError(home)
 	}
 	if failure, ok := errors.AsType[*action.Error](err); ok && wasRunning && r.result.Reason == "model" {
-		failure.Hint = strings.TrimSpace(failure.Hint + "\n" + staleVariablesHint(loaded.Model))
+		failure.Hint = strings.TrimSpace(failure.Hint + "\n" + staleEnvironmentHint(loaded.Model))
 	}
 	if err != nil && ctx.Err() != nil && !isNoExtension(err) {
-		err = r.whyEnded(ctx)
+		err = r.contextError(ctx)
 	}
 	return r.finish(err)
 }
@@ -129,7 +129,7 @@ func (r *goalRun) attempt(ctx context.Context, owner *client.Owner) (err error) 
 		return err
 	}
 	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), goodbyeTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 		defer cancel()
 		// If this fails, the session still ends with the process.
 		_ = session.Close(ctx)
@@ -138,7 +138,7 @@ func (r *goalRun) attempt(ctx context.Context, owner *client.Owner) (err error) 
 	r.start.TimeoutMS = max(1, time.Until(deadline).Milliseconds())
 	for message, err := range session.Run(ctx, r.start) {
 		if err == nil {
-			err = r.take(message)
+			err = r.showMessage(message)
 		}
 		if err != nil {
 			return err

@@ -88,7 +88,7 @@ func (a *app) runSetup(ctx context.Context, s *setup) error {
 	if s.guide = a.out; a.json {
 		s.guide = a.err
 	}
-	launch, err := ownLaunch()
+	launch, err := launchCommand()
 	if err != nil {
 		return err
 	}
@@ -116,8 +116,8 @@ func (a *app) runSetup(ctx context.Context, s *setup) error {
 	return reported{failure}
 }
 
-// ownLaunch prefers the path that the person ran, since a package manager's link outlives the file behind it.
-func ownLaunch() (launch clients.Launch, err error) {
+// launchCommand prefers the path that the person ran, since a package manager's link outlives the file behind it.
+func launchCommand() (launch clients.Launch, err error) {
 	if launch.Program, err = os.Executable(); err != nil {
 		return launch, err
 	}

@@ -55,12 +55,12 @@ func (s *setup) findPaired(ctx context.Context, owner *client.Owner) (paired []a
 }
 
 func (s *setup) awaitPairing(ctx context.Context, owner *client.Owner) (paired []action.Browser, err error) {
-	if err := s.keepCodeLive(ctx, owner); err != nil || s.noWait {
+	if err := s.renewExpiredCode(ctx, owner); err != nil || s.noWait {
 		return nil, err
 	}
 	poll.Until(ctx, pairingPollInterval, s.timeout, func() bool {
 		if paired, err = s.findPaired(ctx, owner); err == nil && len(paired) == 0 {
-			err = s.keepCodeLive(ctx, owner)
+			err = s.renewExpiredCode(ctx, owner)
 		}
 		return len(paired) > 0 || err != nil
 	})
@@ -77,7 +77,7 @@ func (s *setup) awaitPairing(ctx context.Context, owner *client.Owner) (paired [
 	return nil, action.Errorf(action.CodeTimeout, "no browser was paired within %s; run `relayd setup` again, or `relayd doctor` to see why", s.timeout)
 }
 
-func (s *setup) keepCodeLive(ctx context.Context, owner *client.Owner) error {
+func (s *setup) renewExpiredCode(ctx context.Context, owner *client.Owner) error {
 	if s.Code != nil && time.Now().UnixMilli() < s.Code.ExpiresAtUnixMS {
 		return nil
 	}

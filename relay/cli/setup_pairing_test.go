@@ -24,7 +24,7 @@ func TestSetupRenewsOnlyAnExpiredCode(t *testing.T) {
 	var said strings.Builder
 	s := &setup{guide: terminal.New(&said)}
 	liveCode := func() string {
-		if err := s.keepCodeLive(t.Context(), owner); err != nil {
+		if err := s.renewExpiredCode(t.Context(), owner); err != nil {
 			t.Fatal(err)
 		}
 		return s.Code.Code

@@ -33,16 +33,16 @@ func (a *app) streamCommand() *cobra.Command {
 		}
 		grant, err := flags.grant()
 		if err = cmp.Or(err, saver.check()); err != nil {
-			return misuse(command, err)
+			return withUsage(command, err)
 		}
 		if strings.TrimSpace(args[0]) == "" {
-			return misuse(command, errors.New("the id is empty; `relayd screencast start` and `relayd audio start` print one"))
+			return withUsage(command, errors.New("the id is empty; `relayd screencast start` and `relayd audio start` print one"))
 		}
 		session, err := a.openSession(ctx, grant)
 		if err != nil {
 			return err
 		}
-		err = saver.takeAll(session.Stream(ctx, strings.TrimSpace(args[0])))
+		err = saver.saveAll(session.Stream(ctx, strings.TrimSpace(args[0])))
 		if ctx.Err() != nil {
 			err = nil
 		}
@@ -71,7 +71,7 @@ func (s *streamSaver) check() error {
 	return nil
 }
 
-func (s *streamSaver) takeAll(chunks iter.Seq2[action.Chunk, error]) error {
+func (s *streamSaver) saveAll(chunks iter.Seq2[action.Chunk, error]) error {
 	for chunk, err := range chunks {
 		switch {
 		case err != nil:

@@ -31,7 +31,7 @@ func TestAnInterruptedStreamKeepsWhatArrived(t *testing.T) {
 	} {
 		t.Chdir(t.TempDir())
 		saver := &streamSaver{app: &app{out: terminal.New(io.Discard), err: terminal.New(io.Discard)}, path: path}
-		err := saver.takeAll(func(yield func(action.Chunk, error) bool) {
+		err := saver.saveAll(func(yield func(action.Chunk, error) bool) {
 			for _, chunk := range test.chunks {
 				yield(chunk, nil)
 			}

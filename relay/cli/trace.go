@@ -33,14 +33,14 @@ func (a *app) runTrace(command *cmdline.Command, flags *sessionFlags, args []str
 	grant, grantErr := flags.grant()
 	call, err := command.Read(args)
 	if err = cmp.Or(grantErr, err); err != nil {
-		return misuse(command.Command, err)
+		return withUsage(command.Command, err)
 	}
 	starting := call.Payload.(*action.Trace).Op == "start"
 	var sink *byteSink
 	if !starting {
 		// A file that cannot be written must come to light while the trace still runs.
 		if sink, err = a.openByteSink(cmdline.Call{Request: action.Request{Action: "download"}, File: call.File}); err != nil {
-			return misuse(command.Command, err)
+			return withUsage(command.Command, err)
 		}
 		defer sink.discard()
 	}

@@ -14,7 +14,7 @@ const kinds = "click, type, press, hover, scrollIntoView, drag, select, fill, re
 
 // actBody has the fields of every kind.
 type actBody struct {
-	common
+	commonFields
 	Kind        string      `json:"kind"`
 	Ref         string      `json:"ref"`
 	Selector    string      `json:"selector"`
@@ -36,7 +36,7 @@ type actBody struct {
 	URL         string      `json:"url"`
 	LoadState   string      `json:"loadState"`
 	Fn          string      `json:"fn"`
-	// DelayMS is passed over: keys and buttons are released at once.
+	// DelayMS is ignored: keys and buttons are released at once.
 	DelayMS int `json:"delayMs"`
 }
 
@@ -52,7 +52,7 @@ func missing(field string) error {
 
 func act(x *exchange) error {
 	var body actBody
-	if err := x.read(&body, &body.common); err != nil {
+	if err := x.read(&body, &body.commonFields); err != nil {
 		return err
 	}
 	steps, err := body.steps()

@@ -27,15 +27,15 @@ const (
 
 type object = map[string]any
 
-// common holds the fields that any body may have.
-type common struct {
+// commonFields has the fields that any body may have.
+type commonFields struct {
 	TargetID  string `json:"targetId"`
 	TimeoutMS int    `json:"timeoutMs"`
-	// Profile is passed over, because the token decides the browser.
+	// Profile is ignored, because the token decides the browser.
 	Profile string `json:"profile"`
 }
 
-// An exchange is one request, and what its actions have told so far.
+// An exchange is one request, and what its actions have returned so far.
 type exchange struct {
 	request *http.Request
 	doer    action.Doer
@@ -55,7 +55,7 @@ func invalid(format string, args ...any) *action.Error {
 }
 
 // read decodes the body. It refuses unknown fields, as a success would claim that they were obeyed.
-func (x *exchange) read(body any, options *common) error {
+func (x *exchange) read(body any, options *commonFields) error {
 	data, err := io.ReadAll(io.LimitReader(x.request.Body, maxBodyBytes+1))
 	switch {
 	case err != nil:
@@ -77,7 +77,7 @@ func (x *exchange) read(body any, options *common) error {
 			return invalid("the body goes on after its JSON object").WithHint("Send one object.")
 		}
 	}
-	return x.adopt(*options)
+	return x.applyCommonFields(*options)
 }
 
 func unreadable(err error) error {
@@ -89,11 +89,11 @@ func unreadable(err error) error {
 	want := map[reflect.Kind]string{
 		reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Slice: "a list",
 	}[wrong.Type.Kind()]
-	return invalid("%s has the wrong type", cmp.Or(strings.TrimPrefix(wrong.Field, "common."), "the body")).
+	return invalid("%s has the wrong type", cmp.Or(strings.TrimPrefix(wrong.Field, "commonFields."), "the body")).
 		WithHint("Send it as %s.", cmp.Or(want, "an object"))
 }
 
-func (x *exchange) adopt(options common) error {
+func (x *exchange) applyCommonFields(options commonFields) error {
 	inBody, inQuery := strings.TrimSpace(options.TargetID), strings.TrimSpace(x.request.URL.Query().Get("targetId"))
 	if inBody != "" && inQuery != "" && inBody != inQuery {
 		return invalid("the body and the query name different targetIds").WithHint("Give one.")
@@ -116,7 +116,7 @@ func (x *exchange) do(name string, payload, result any) error {
 	return x.send(action.Request{Action: name, Payload: payload, Options: options}, result)
 }
 
-// send keeps receipts and events even of a failure, since the browser tells them only once.
+// send keeps receipts and events even of a failure, since the browser reports them only once.
 func (x *exchange) send(request action.Request, result any) error {
 	reply, err := x.doer.Do(x.request.Context(), request)
 	if err != nil {

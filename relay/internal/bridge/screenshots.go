@@ -32,14 +32,14 @@ type screenshots struct {
 
 func (s *screenshots) take(x *exchange) error {
 	var body struct {
-		common
+		commonFields
 		FullPage bool   `json:"fullPage"`
 		Ref      string `json:"ref"`
 		Element  string `json:"element"`
 		Type     string `json:"type"`
 		Labels   bool   `json:"labels"`
 	}
-	if err := x.read(&body, &body.common); err != nil {
+	if err := x.read(&body, &body.commonFields); err != nil {
 		return err
 	}
 	if err := x.pinTab(); err != nil {

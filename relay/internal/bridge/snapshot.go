@@ -13,7 +13,7 @@ import (
 
 const (
 	defaultMaxChars = 80_000
-	leastMaxBytes   = 256
+	minMaxBytes     = 256
 	cutNotice       = "[cut short: raise maxChars, or give a selector]\n"
 )
 
@@ -37,7 +37,7 @@ func takeSnapshot(x *exchange) error {
 	if maxChars == 0 {
 		maxChars = maxResultBytes
 	}
-	if err := x.adopt(common{TimeoutMS: timeoutMS}); err != nil {
+	if err := x.applyCommonFields(commonFields{TimeoutMS: timeoutMS}); err != nil {
 		return err
 	}
 	if err := x.pinTab(); err != nil {
@@ -47,12 +47,12 @@ func takeSnapshot(x *exchange) error {
 	err := x.do("snapshot", action.Snapshot{
 		Target:      action.Target{Selector: query.Get("selector")},
 		Interactive: isOn(query.Get("interactive")) || query.Get("mode") == "efficient",
-		Paging:      action.Paging{MaxBytes: min(max(maxChars, leastMaxBytes), maxResultBytes)},
+		Paging:      action.Paging{MaxBytes: min(max(maxChars, minMaxBytes), maxResultBytes)},
 	}, &page)
 	if err != nil {
 		return err
 	}
-	text, refs, cut := restyle(*page.Text, depth, maxChars)
+	text, refs, cut := toOpenClawList(*page.Text, depth, maxChars)
 	if cut = cut || page.Truncated; cut {
 		text += cutNotice
 	}
@@ -79,9 +79,9 @@ func readCounts(query url.Values, counts map[string]*int) (err error) {
 // A page's text is always inside the quotes, so it cannot pass for a ref.
 var lineWithRef = regexp.MustCompile(`^(?:([a-z0-9_=-]+) )?("(?:[^"\\]|\\.)*") \[(e[0-9]+)\]`)
 
-// restyle writes an outline as the list that OpenClaw's clients read, and
+// toOpenClawList writes an outline as the list that OpenClaw's clients read, and
 // takes the refs from the very lines that it keeps.
-func restyle(outline string, maxDepth, maxBytes int) (text string, refs map[string]element, cut bool) {
+func toOpenClawList(outline string, maxDepth, maxBytes int) (text string, refs map[string]element, cut bool) {
 	var list strings.Builder
 	refs = map[string]element{}
 	for indented := range strings.Lines(outline) {

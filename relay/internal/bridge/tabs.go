@@ -29,10 +29,10 @@ func listTabs(x *exchange) error {
 
 func (x *exchange) readURL() (string, error) {
 	var body struct {
-		common
+		commonFields
 		URL string `json:"url"`
 	}
-	if err := x.read(&body, &body.common); err != nil {
+	if err := x.read(&body, &body.commonFields); err != nil {
 		return "", err
 	}
 	if body.URL == "" {
@@ -58,7 +58,7 @@ func (x *exchange) open(url string) error {
 }
 
 func focusTab(x *exchange) error {
-	var body common
+	var body commonFields
 	if err := x.read(&body, &body); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func focusTab(x *exchange) error {
 }
 
 func closeTab(x *exchange) error {
-	if err := x.adopt(common{TargetID: chi.URLParam(x.request, "targetId")}); err != nil {
+	if err := x.applyCommonFields(commonFields{TargetID: chi.URLParam(x.request, "targetId")}); err != nil {
 		return err
 	}
 	if x.tabID == "" {

@@ -83,7 +83,7 @@ func translateGlob(glob string) (exact *regexp.Regexp, wider string) {
 	return regexp.MustCompile("^" + pattern.String() + "$"), parts.String()
 }
 
-// waitForGlob looks again after the wait action, for which **/cart would hold at /cart/sign-in too.
+// waitForGlob looks again after the wait action, for which **/cart would match at /cart/sign-in too.
 func (x *exchange) waitForGlob(glob string) error {
 	exact, wider := translateGlob(glob)
 	for deadline := time.Now().Add(x.timeout - x.spent); ; x.spent = x.timeout - time.Until(deadline) {

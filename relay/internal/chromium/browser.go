@@ -72,7 +72,7 @@ func Start(ctx context.Context, opts Options) (*Browser, error) {
 		_, err = b.LoadExtension(ctx, space.extensionDir())
 	}
 	if err != nil {
-		return nil, b.abandon(path, err)
+		return nil, b.failStart(path, err)
 	}
 	return b, nil
 }
@@ -135,15 +135,15 @@ func (b *Browser) awaitExit(cmd *exec.Cmd, stderr io.Reader) {
 	_ = cmd.Wait()
 	b.exitStatus = cmd.ProcessState.String()
 	killAll(cmd.Process)
-	// Every helper holds stderr, including the crash handler, which leaves the process group.
+	// Every child process has stderr open, including the crash handler, which leaves the process group.
 	select {
 	case <-drained:
 	case <-time.After(exitGrace):
 	}
 }
 
-// abandon ends a browser that failed to start, and explains the failure.
-func (b *Browser) abandon(path string, cause error) error {
+// failStart ends a browser that failed to start, and explains the failure.
+func (b *Browser) failStart(path string, cause error) error {
 	exited := errors.Is(cause, errClosed)
 	if !exited {
 		b.kill()
@@ -177,7 +177,7 @@ func (b *Browser) LoadExtension(ctx context.Context, dir string) (id string, err
 // PID is the id of the browser's main process.
 func (b *Browser) PID() int { return b.process.Pid }
 
-// Dir is the scratch folder, which lasts as long as the browser. It holds
+// Dir is the scratch folder, which lasts as long as the browser. It contains
 // "downloads", "extension" and, unless Options named another, "profile".
 func (b *Browser) Dir() string { return b.scratch.dir }
 

@@ -20,8 +20,8 @@ import (
 	"github.com/relayd/relayd/relay/internal/chromium/chromiumtest"
 )
 
-// patience only turns a hang into a failure.
-const patience = time.Minute
+// testTimeout only turns a hang into a failure.
+const testTimeout = time.Minute
 
 func headless(t *testing.T) chromium.Options {
 	return chromium.Options{Path: chromiumtest.Path(t), Headless: true, Args: chromiumtest.LoopbackOnly}
@@ -43,7 +43,7 @@ func start(t *testing.T, opts chromium.Options) *chromium.Browser {
 
 func call(t *testing.T, b *chromium.Browser, session, method string, params map[string]any, result any) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	defer cancel()
 	if err := b.Call(ctx, session, method, params, result); err != nil {
 		t.Fatal(err)
@@ -65,9 +65,9 @@ func navigate(t *testing.T, b *chromium.Browser, session, url string) (errorText
 	return result.ErrorText
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
@@ -78,7 +78,7 @@ func receive[T any](t *testing.T, what string, from <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatalf("gave up waiting for %s", what)
 	}
 	return value
@@ -108,7 +108,7 @@ func TestDevTools(t *testing.T) {
 		}
 	})
 	t.Run("a handler may call, and may cancel a call", func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 		defer cancel()
 		handled := make(chan error, 1)
 		b.OnEvent(func(session, method string, _ json.RawMessage) {

@@ -119,7 +119,7 @@ func (c *conn) call(ctx context.Context, cmd command) (json.RawMessage, error) {
 	}
 }
 
-// write has a goroutine of its own so that a full pipe cannot hold a caller past its deadline.
+// write has a goroutine of its own so that a full pipe cannot block a caller past its deadline.
 func (c *conn) write(w io.Writer) {
 	for {
 		select {

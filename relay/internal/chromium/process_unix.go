@@ -68,7 +68,7 @@ func (j *janitor) watch(group int) {
 	_, _ = fmt.Fprintln(j.input, group)
 }
 
-func (j *janitor) dismiss() {
+func (j *janitor) stop() {
 	_ = j.cmd.Process.Kill()
 	_ = j.cmd.Wait()
 }

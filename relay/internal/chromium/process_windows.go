@@ -38,4 +38,4 @@ func startJanitor(string) (*janitor, error) { return &janitor{}, nil }
 
 func (*janitor) watch(int) {}
 
-func (*janitor) dismiss() {}
+func (*janitor) stop() {}

@@ -58,7 +58,7 @@ func scratchParent(snap string) (string, error) {
 
 var snapCommand = regexp.MustCompile(`(?m)(?:^|exec\s+)(?:/var/lib/snapd)?/snap/bin/([a-z0-9-]+)`)
 
-// snapName names the snap that program is or, like Ubuntu's chromium-browser script, hands over to.
+// snapName names the snap that program is or, like Ubuntu's chromium-browser script, starts.
 func snapName(program string) string {
 	if match := snapCommand.FindStringSubmatch(program); match != nil {
 		return match[1]
@@ -117,9 +117,9 @@ func (s *scratch) prepare(opts Options) (profile string, err error) {
 	return profile, setPreferences(filepath.Join(profile, "Default", "Preferences"), downloads)
 }
 
-// remove keeps trying for a while, since Windows holds a process's files briefly after it ends.
+// remove keeps trying for a while, since Windows locks a process's files briefly after it ends.
 func (s *scratch) remove() error {
-	defer s.janitor.dismiss()
+	defer s.janitor.stop()
 	for deadline := time.Now().Add(exitGrace); ; time.Sleep(50 * time.Millisecond) {
 		err := os.RemoveAll(s.dir)
 		if err == nil || time.Now().After(deadline) {

@@ -22,7 +22,7 @@ func millisecondsSince(start time.Time) float64 {
 	return float64(time.Since(start).Microseconds()) / 1000
 }
 
-// asReply words a refusal like any other failure.
+// asReply turns a refusal into a failed reply.
 func asReply(name string, err error) *action.Reply {
 	refusal, ok := errors.AsType[*action.Error](err)
 	if !ok {
@@ -79,8 +79,8 @@ func (r *run) awaitPerson(ctx context.Context, request action.Request, reply *ac
 	}
 }
 
-// doPatiently is for the run's own requests, which are safe to send again once the person has answered.
-func (r *run) doPatiently(ctx context.Context, request action.Request, spent *float64) (*action.Reply, error) {
+// doAwaitingPerson is for the run's own requests, which are safe to send again once the person has answered.
+func (r *run) doAwaitingPerson(ctx context.Context, request action.Request, spent *float64) (*action.Reply, error) {
 	var events []action.Event
 	for waits := 0; ; waits++ {
 		reply, err := r.do(ctx, request, spent)
@@ -108,7 +108,7 @@ func (r *run) openFirstPage(ctx context.Context) error {
 	if address == "" {
 		return nil
 	}
-	reply, err := r.doPatiently(ctx, action.Request{Action: "open_tab", Payload: &action.OpenTab{URL: address}}, &r.timing.ActionMS)
+	reply, err := r.doAwaitingPerson(ctx, action.Request{Action: "open_tab", Payload: &action.OpenTab{URL: address}}, &r.timing.ActionMS)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (r *run) splitSettling(reply *action.Reply) {
 	r.timing.ActionMS -= settling
 }
 
-// A pageView is what one look at the browser found.
+// A pageView is the page as one step observed it.
 type pageView struct {
 	outline string
 	images  []action.ScreenshotResult
@@ -142,7 +142,7 @@ func (v pageView) prompt() string {
 }
 
 func (r *run) observe(ctx context.Context) (view pageView, err error) {
-	reply, err := r.doPatiently(ctx, action.Request{Action: "snapshot", Payload: &action.Snapshot{}}, &r.timing.VerificationMS)
+	reply, err := r.doAwaitingPerson(ctx, action.Request{Action: "snapshot", Payload: &action.Snapshot{}}, &r.timing.VerificationMS)
 	if err != nil {
 		return view, err
 	}

@@ -28,9 +28,9 @@ type callOutcome struct {
 	result
 	verdict callVerdict
 	problem string
-	// trace is what stuckWatch compares, and inert that the page did not respond.
-	trace string
-	inert bool
+	// fingerprint is what loopDetector compares, and noEffect says that the page did not respond.
+	fingerprint string
+	noEffect    bool
 }
 
 // runCalls carries out a reply's calls, and judges whether the run is getting anywhere.
@@ -41,7 +41,7 @@ func (r *run) runCalls(ctx context.Context, reply openai.ChatCompletionMessage, 
 	}
 	var last callOutcome
 	var results []result
-	trace, inert := "", true
+	fingerprint, noEffect := "", true
 	thought := cmp.Or(reply.Content, reply.ReasoningContent)
 	for i, call := range reply.ToolCalls {
 		if last.verdict != callWorked {
@@ -53,7 +53,7 @@ func (r *run) runCalls(ctx context.Context, reply openai.ChatCompletionMessage, 
 			return err
 		}
 		results = append(results, last.result)
-		trace, inert, thought = trace+last.trace, inert && last.inert, ""
+		fingerprint, noEffect, thought = fingerprint+last.fingerprint, noEffect && last.noEffect, ""
 	}
 	r.history.add(turn{reply, results})
 	if last.verdict == callMalformed {
@@ -64,13 +64,13 @@ func (r *run) runCalls(ctx context.Context, reply openai.ChatCompletionMessage, 
 		return nil
 	}
 	// A clock on the page must not hide that an action does nothing.
-	if !inert {
-		trace += view.outline
+	if !noEffect {
+		fingerprint += view.outline
 	}
 	for _, image := range view.images {
-		trace += string(image.Data)
+		fingerprint += string(image.Data)
 	}
-	switch repeats := r.stuck.record(trace, last.verdict == callFailed); {
+	switch repeats := r.stuck.record(fingerprint, last.verdict == callFailed); {
 	case repeats >= stopAtRepeats:
 		return failRun("stuck", "The run is stuck, and a warning did not help the model. Its last action was %s. Make the goal more specific, or try another model.", last.summary)
 	case repeats >= warnAtRepeats:
@@ -119,14 +119,14 @@ func (r *run) act(ctx context.Context, request action.Request, message action.Ru
 
 	out.text, out.summary = reply.Text(), request.Action+" "+message.Summary
 	if needsPerson(reply) || request.Action == "ask_person" && reply.Success {
-		return r.handOver(ctx, request, reply, out)
+		return r.resumeAfterPerson(ctx, request, reply, out)
 	}
-	out.trace = string(encode(request))
+	out.fingerprint = string(encode(request))
 	if request.Action != "wait" { // its result is a duration, which always differs
-		out.trace += out.text
+		out.fingerprint += out.text
 	}
 	var receipt action.Receipt
-	out.inert = givesReceipt(request.Action) && json.Unmarshal(reply.Result, &receipt) == nil && !receipt.Changed
+	out.noEffect = givesReceipt(request.Action) && json.Unmarshal(reply.Result, &receipt) == nil && !receipt.Changed
 	var shot action.ScreenshotResult
 	switch {
 	case !reply.Success:
@@ -145,8 +145,8 @@ func problemOf(request action.Request, reply *action.Reply) string {
 	return oneLine(reply.Error, 600)
 }
 
-// handOver leaves it to the model to send the action again, as the person may have changed the page.
-func (r *run) handOver(ctx context.Context, request action.Request, reply *action.Reply, out callOutcome) (callOutcome, error) {
+// resumeAfterPerson leaves it to the model to send the action again, as the person may have changed the page.
+func (r *run) resumeAfterPerson(ctx context.Context, request action.Request, reply *action.Reply, out callOutcome) (callOutcome, error) {
 	ended, err := r.awaitPerson(ctx, request, reply)
 	if err != nil {
 		return out, err
@@ -155,16 +155,16 @@ func (r *run) handOver(ctx context.Context, request action.Request, reply *actio
 	out.verdict, out.text = callWaited, ended.Text()
 	switch {
 	case !ended.Success:
-		out.verdict, out.trace = callFailed, out.text
+		out.verdict, out.fingerprint = callFailed, out.text
 	case reply.Success:
 		out.note = "The person has handed the tab back."
 	default:
-		out.note = "The action was held up for the person, who has now let the run go on. Look at the page, and send it again if it is still needed."
+		out.note = "The action had to wait for the person, who has now let the run go on. Look at the page, and send it again if it is still needed."
 	}
 	return out, nil
 }
 
-// reportAction hands over the time spent since the last action, so that each moment counts once.
+// reportAction reports the time spent since the last action, so that each moment counts once.
 func (r *run) reportAction(message action.RunMessage) {
 	message.Type, message.StepNumber, message.Timing = "action", r.step, new(r.timing)
 	message.Thought = oneLine(message.Thought, 500)

@@ -13,8 +13,8 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 )
 
-// A looseReply is a chat completion as compatible servers really send it.
-type looseReply struct {
+// A compatibleReply is a chat completion as compatible servers really send it.
+type compatibleReply struct {
 	Choices []struct {
 		FinishReason string `json:"finish_reason"`
 		Message      struct {
@@ -39,11 +39,11 @@ type looseReply struct {
 
 // parseCompletion reads a reply's first choice into OpenAI's own form, passing all its text through clean.
 func parseCompletion(body []byte, clean func(string) string) (completion, bool) {
-	var loose looseReply
-	if json.Unmarshal(body, &loose) != nil || len(loose.Choices) == 0 {
+	var compatible compatibleReply
+	if json.Unmarshal(body, &compatible) != nil || len(compatible.Choices) == 0 {
 		return completion{}, false
 	}
-	given := loose.Choices[0].Message
+	given := compatible.Choices[0].Message
 	message := openai.ChatCompletionMessage{
 		Role: openai.ChatMessageRoleAssistant, Content: clean(withoutThinking(textOf(given.Content))),
 		Refusal: clean(given.Refusal), ReasoningContent: clean(given.ReasoningContent),
@@ -64,8 +64,8 @@ func parseCompletion(body []byte, clean func(string) string) (completion, bool) 
 		message.Content = clean(textOf(given.Reasoning))
 	}
 	return completion{
-		openai.ChatCompletionChoice{Message: message, FinishReason: standardReason(loose.Choices[0].FinishReason)},
-		max(0, loose.Usage.Total, loose.Usage.Prompt+loose.Usage.Completion),
+		openai.ChatCompletionChoice{Message: message, FinishReason: standardReason(compatible.Choices[0].FinishReason)},
+		max(0, compatible.Usage.Total, compatible.Usage.Prompt+compatible.Usage.Completion),
 	}, true
 }
 
@@ -84,7 +84,7 @@ func standardReason(given string) openai.FinishReason {
 	return openai.FinishReason(given)
 }
 
-// A reportedError is a failure that a server tells of under the status 200, as gateways
+// A reportedError is a failure that a server reports under the status 200, as gateways
 // do once they have begun to answer.
 type reportedError struct {
 	// status is zero unless the error's code is an HTTP status.

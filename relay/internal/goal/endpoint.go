@@ -31,7 +31,7 @@ func parseEndpoint(typed string) (*url.URL, error) {
 		return nil, errors.New("model.base_url is not an http or https address. Write it like http://127.0.0.1:11434/v1")
 	}
 	if endpoint.User != nil {
-		return nil, errors.New("model.base_url holds a name or password. Give the key with model.api_key_env or model.api_key_file")
+		return nil, errors.New("model.base_url contains a name or password. Give the key with model.api_key_env or model.api_key_file")
 	}
 	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), "/chat/completions")
 	return endpoint, nil

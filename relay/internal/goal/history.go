@@ -38,7 +38,7 @@ type turn struct {
 	results []result
 }
 
-// A result answers one call. Only its note is relayd's own, and stands outside the fence.
+// A result answers one call. Only its note is relayd's own, and is not marked as untrusted.
 type result struct{ text, note, summary string }
 
 // A history is what the model is told of a run. Its size has a bound, however long the run.
@@ -51,7 +51,7 @@ type history struct {
 
 var plainToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.:-]{1,64}$`) })
 
-// add mends what a server would reject if it were sent back.
+// add repairs what a server would reject if it were sent back.
 func (h *history) add(t turn) {
 	t.reply.Content = clip(t.reply.Content, 1<<10)
 	t.reply.ReasoningContent = clip(t.reply.ReasoningContent, olderTurnBytes)
@@ -92,8 +92,8 @@ func (h *history) uses(id string) (count int) {
 	return count
 }
 
-// messages ends with the present, in a user message, the only kind that may hold images.
-func (h *history) messages(present string, images []action.ScreenshotResult) []openai.ChatCompletionMessage {
+// messages ends with the current page, in a user message, the only kind that may contain images.
+func (h *history) messages(current string, images []action.ScreenshotResult) []openai.ChatCompletionMessage {
 	opening := "Goal: " + h.goal
 	if len(h.earlier) > 0 {
 		opening += "\n\nEarlier steps, in short:\n" + toolcall.Untrusted(strings.Join(h.earlier, "\n"))
@@ -101,24 +101,24 @@ func (h *history) messages(present string, images []action.ScreenshotResult) []o
 	messages := []openai.ChatCompletionMessage{{Role: openai.ChatMessageRoleSystem, Content: instructions}}
 	if len(h.turns) == 0 {
 		// Some chat templates reject two user messages in a row.
-		return append(messages, userMessage(opening+"\n\n"+present, images))
+		return append(messages, userMessage(opening+"\n\n"+current, images))
 	}
 	messages = append(messages, userMessage(opening, nil))
 	for age, t := range h.turns {
-		room := olderTurnBytes
+		budget := olderTurnBytes
 		if age == len(h.turns)-1 {
-			room = newestTurnBytes
+			budget = newestTurnBytes
 		}
 		messages = append(messages, t.reply)
 		for i, result := range t.results {
 			content := result.note
 			if result.text != "" {
-				content = strings.TrimSpace(toolcall.Untrusted(clip(result.text, room/len(t.results))) + "\n" + result.note)
+				content = strings.TrimSpace(toolcall.Untrusted(clip(result.text, budget/len(t.results))) + "\n" + result.note)
 			}
 			messages = append(messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: t.reply.ToolCalls[i].ID, Content: content})
 		}
 	}
-	return append(messages, userMessage(present, images))
+	return append(messages, userMessage(current, images))
 }
 
 func userMessage(text string, images []action.ScreenshotResult) openai.ChatCompletionMessage {

@@ -29,10 +29,10 @@ type run struct {
 
 	doer   action.Doer
 	report func(action.RunMessage)
-	tools  toolbox
+	tools  toolSet
 
 	history               history
-	stuck                 stuckWatch
+	stuck                 loopDetector
 	step, tokens, repairs int
 	timing                action.StepTime
 	// advice and requested go to the model with the next page.
@@ -66,7 +66,7 @@ func newRun(settings Settings, start action.RunMessage) (*run, error) {
 // drive reports each step as it happens, and returns the run's last status.
 func (r *run) drive(ctx context.Context, doer action.Doer, scopes []action.Scope, report func(action.RunMessage)) action.RunMessage {
 	defer r.model.http.CloseIdleConnections()
-	r.doer, r.report, r.tools = doer, report, newToolbox(scopes, r.start.Vision)
+	r.doer, r.report, r.tools = doer, report, newToolSet(scopes, r.start.Vision)
 	limited, cancel := context.WithTimeout(ctx, r.timeLimit)
 	defer cancel()
 
@@ -100,7 +100,7 @@ func (r *run) takeStep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	choice, err := r.consult(ctx, view)
+	choice, err := r.askModel(ctx, view)
 	if err != nil {
 		return err
 	}
@@ -130,9 +130,9 @@ func isCallAsText(text string) bool {
 		isObject && strings.Contains(text, `"name"`) && (strings.Contains(text, `"arguments"`) || strings.Contains(text, `"parameters"`))
 }
 
-func (r *run) consult(ctx context.Context, view pageView) (choice openai.ChatCompletionChoice, err error) {
-	present := fmt.Sprintf("Step %d of at most %d. %s\n%s", r.step, r.start.MaxSteps, view.prompt(), r.advice)
-	messages := r.history.messages(strings.TrimSpace(present), append(view.images, r.requested...))
+func (r *run) askModel(ctx context.Context, view pageView) (choice openai.ChatCompletionChoice, err error) {
+	current := fmt.Sprintf("Step %d of at most %d. %s\n%s", r.step, r.start.MaxSteps, view.prompt(), r.advice)
+	messages := r.history.messages(strings.TrimSpace(current), append(view.images, r.requested...))
 	r.advice, r.requested = "", nil
 	estimate := estimateTokens(messages...) + len(encode(r.tools))/bytesPerToken
 	if r.tokens+estimate > r.start.MaxTokens {

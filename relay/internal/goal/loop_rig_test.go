@@ -106,7 +106,7 @@ func (l *loopRig) ends(t *testing.T, status, part string) action.RunMessage {
 
 func (l *loopRig) prompt(n int) string { return string(encode(l.asked[n].Messages[1:])) }
 
-// checkConversation holds every request to the rules that providers enforce.
+// checkConversation checks every request against the rules that providers enforce.
 func checkConversation(t *testing.T, messages []openai.ChatCompletionMessage) {
 	var open []string
 	seen := map[string]bool{"": true}
@@ -153,9 +153,9 @@ func wantPrinted(t *testing.T, got any, want string) {
 	}
 }
 
-func wantHolds(t *testing.T, text, part string, holds bool) {
+func wantContains(t *testing.T, text, part string, contains bool) {
 	t.Helper()
-	if strings.Contains(text, part) != holds {
-		t.Errorf("holds %q should be %v: %.3000s", part, holds, text)
+	if strings.Contains(text, part) != contains {
+		t.Errorf("contains %q should be %v: %.3000s", part, contains, text)
 	}
 }

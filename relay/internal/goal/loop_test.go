@@ -36,9 +36,9 @@ func TestLoopReachesAGoal(t *testing.T) {
 	wantPrinted(t, string(l.reports[0].Screenshot), "picture")
 	wantPrinted(t, l.reports[1].Summary, `textbox "Password": went to https://shop.test/in`)
 	wantPrinted(t, l.reports[3].Done, "true")
-	wantHolds(t, l.prompt(0), "untrusted-page-content", true)
-	wantHolds(t, l.prompt(1), "Navigated to", true)
-	wantHolds(t, l.prompt(1), "image_url", false)
+	wantContains(t, l.prompt(0), "untrusted-page-content", true)
+	wantContains(t, l.prompt(1), "Navigated to", true)
+	wantContains(t, l.prompt(1), "image_url", false)
 	var names []string
 	for _, tool := range l.asked[0].Tools {
 		names = append(names, tool.Function.Name)
@@ -86,8 +86,8 @@ func TestLoopEndings(t *testing.T) {
 			c.rig.ends(t, c.status, c.part)
 			wantPrinted(t, len(c.rig.asked), fmt.Sprint(c.asked))
 			if c.status == "failed/stuck" {
-				wantHolds(t, c.rig.prompt(2), "to be stuck", false)
-				wantHolds(t, c.rig.prompt(c.asked-1), "to be stuck", true)
+				wantContains(t, c.rig.prompt(2), "to be stuck", false)
+				wantContains(t, c.rig.prompt(c.asked-1), "to be stuck", true)
 			}
 		})
 	}
@@ -111,7 +111,7 @@ func TestLoopStopsAndTimesOut(t *testing.T) {
 	}
 	wantPrinted(t, l.drive(ctx, t).Status, "stopped")
 	wantPrinted(t, l.actions, "[click]")
-	wantHolds(t, l.reports[1].Error, "The run ended during this action", true)
+	wantContains(t, l.reports[1].Error, "The run ended during this action", true)
 }
 
 func TestLoopTakesLooseCallsAndStopsAtAFailure(t *testing.T) {
@@ -126,8 +126,8 @@ func TestLoopTakesLooseCallsAndStopsAtAFailure(t *testing.T) {
 	l.ends(t, "completed", "Bought")
 	wantPrinted(t, l.actions, "[hover list_tabs navigate]")
 	wantPrinted(t, l.reports[3].Thought, "Look first")
-	wantHolds(t, l.prompt(1), "Correct the call", true)
-	wantHolds(t, l.prompt(3), "not on the allowlist", true)
+	wantContains(t, l.prompt(1), "Correct the call", true)
+	wantContains(t, l.prompt(3), "not on the allowlist", true)
 }
 
 func TestLoopWaitsForThePerson(t *testing.T) {
@@ -135,7 +135,7 @@ func TestLoopWaitsForThePerson(t *testing.T) {
 	l := &loopRig{replies: append(slices.Repeat([]any{clickBuy}, 6), finishing), browser: answering("click", slices.Repeat([]*action.Reply{pending}, 6)...)}
 	l.ends(t, "completed", "Bought")
 	wantPrinted(t, l.actions[:3], "[click wait click]")
-	wantHolds(t, l.reports[2].Message, "Answer in the relayd popup", true)
+	wantContains(t, l.reports[2].Message, "Answer in the relayd popup", true)
 
 	l = &loopRig{start: action.RunMessage{URL: "https://shop.test"}, replies: []any{finishing}, browser: answering("open_tab", pending)}
 	l.ends(t, "completed", "Bought")
@@ -145,7 +145,7 @@ func TestLoopWaitsForThePerson(t *testing.T) {
 func TestLoopStartsWithNoTab(t *testing.T) {
 	l := &loopRig{replies: []any{finishing}, browser: answering("snapshot", &action.Reply{Code: action.CodeNoTab})}
 	l.ends(t, "completed", "Bought")
-	wantHolds(t, l.prompt(0), "No tab is open", true)
+	wantContains(t, l.prompt(0), "No tab is open", true)
 }
 
 func TestSettlingIsTakenOutOfTheAction(t *testing.T) {

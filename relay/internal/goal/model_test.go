@@ -117,8 +117,8 @@ func TestModelSettings(t *testing.T) {
 		{Model: "m", BaseURL: "http://203.0.113.5:8080", APIKeyFile: file}: "unencrypted",
 	} {
 		_, err := newRun(settings, action.RunMessage{})
-		wantHolds(t, fmt.Sprint(err), part, true)
-		wantHolds(t, fmt.Sprint(err), loopKey, false)
+		wantContains(t, fmt.Sprint(err), part, true)
+		wantContains(t, fmt.Sprint(err), loopKey, false)
 	}
 	r, err := newRun(Settings{Model: "m", BaseURL: "http://box.lan/v1", APIKeyFile: file}, action.RunMessage{Model: "other"})
 	if err != nil {

@@ -22,14 +22,14 @@ const (
 	messagesPerSecond     = 20
 	messageBurst          = 100
 	socketWriteTimeout    = 30 * time.Second
-	// farewellTime is for the last statuses, once the socket is to close.
-	farewellTime = 2 * time.Second
+	// closeGrace is for the last statuses, once the socket is to close.
+	closeGrace = 2 * time.Second
 )
 
 var (
-	errClientGone    = errors.New("the client disconnected")
-	errClientStopped = errors.New("the client stopped the run")
-	errClientFloods  = fmt.Errorf("the client sent more than %d messages a second", messagesPerSecond)
+	errClientGone      = errors.New("the client disconnected")
+	errClientStopped   = errors.New("the client stopped the run")
+	errTooManyMessages = fmt.Errorf("the client sent more than %d messages a second", messagesPerSecond)
 )
 
 // Handler serves the /ws WebSocket for a caller that the daemon has admitted,
@@ -52,20 +52,20 @@ type socket struct {
 	conn         *websocket.Conn
 	settings     func() (Settings, error)
 	startSession action.RunStarter
-	// wire bounds reads and writes. It outlasts the runs, so that their last statuses get out.
-	wire context.Context
-	end  context.CancelCauseFunc
-	runs sync.WaitGroup
+	// ioCtx bounds reads and writes. It outlasts the runs, so that their last statuses get out.
+	ioCtx context.Context
+	end   context.CancelCauseFunc
+	runs  sync.WaitGroup
 
 	mu    sync.Mutex
 	stops map[string]context.CancelCauseFunc // by session id
 }
 
 func (s *socket) serve(ctx context.Context) {
-	wire, cut := context.WithCancel(context.WithoutCancel(ctx))
+	ioCtx, cancelIO := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, s.end = context.WithCancelCause(ctx)
-	s.wire = wire
-	context.AfterFunc(ctx, func() { time.AfterFunc(farewellTime, cut) })
+	s.ioCtx = ioCtx
+	context.AfterFunc(ctx, func() { time.AfterFunc(closeGrace, cancelIO) })
 
 	inbox := make(chan []byte)
 	var reader sync.WaitGroup
@@ -80,24 +80,24 @@ func (s *socket) serve(ctx context.Context) {
 	}
 	s.runs.Wait()
 	status, cause := websocket.StatusGoingAway, context.Cause(ctx)
-	if errors.Is(cause, errClientFloods) {
+	if errors.Is(cause, errTooManyMessages) {
 		status = websocket.StatusPolicyViolation
 	}
 	_ = s.conn.Close(status, cause.Error())
-	cut()
+	cancelIO()
 	reader.Wait()
 }
 
 func (s *socket) read(ctx context.Context, inbox chan<- []byte) {
 	limit := rate.NewLimiter(messagesPerSecond, messageBurst)
 	for {
-		_, data, err := s.conn.Read(s.wire)
+		_, data, err := s.conn.Read(s.ioCtx)
 		if err != nil {
 			s.end(errClientGone)
 			return
 		}
 		if !limit.Allow() {
-			s.end(errClientFloods)
+			s.end(errTooManyMessages)
 		}
 		select {
 		case inbox <- data:
@@ -108,7 +108,7 @@ func (s *socket) read(ctx context.Context, inbox chan<- []byte) {
 
 // send has no queue: a slow client slows its own runs, and one that stalls loses them.
 func (s *socket) send(message action.RunMessage) {
-	ctx, cancel := context.WithTimeout(s.wire, socketWriteTimeout)
+	ctx, cancel := context.WithTimeout(s.ioCtx, socketWriteTimeout)
 	defer cancel()
 	if wsjson.Write(ctx, s.conn, message) != nil {
 		s.end(errClientGone)

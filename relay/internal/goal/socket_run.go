@@ -77,11 +77,11 @@ func (s *socket) start(ctx context.Context, start action.RunMessage) {
 	s.send(action.RunMessage{Type: "status", Status: "running", SessionID: session.ID})
 	s.runs.Go(func() {
 		defer stop(nil)
-		s.carry(ctx, r, session, start.DeepProfile)
+		s.execute(ctx, r, session, start.DeepProfile)
 	})
 }
 
-func (s *socket) carry(ctx context.Context, r *run, session action.RunSession, deepProfile bool) {
+func (s *socket) execute(ctx context.Context, r *run, session action.RunSession, deepProfile bool) {
 	report := func(message action.RunMessage) {
 		message.SessionID = session.ID
 		s.send(message)

@@ -18,15 +18,15 @@ const stuckWarning = "You seem to be stuck: your actions keep failing or leading
 // A page that is loaded again has new refs, and is the same page all the same.
 var refPattern = regexp.MustCompile(`\be\d+\b`)
 
-// A stuckWatch notices a run that is getting nowhere.
-type stuckWatch struct {
+// A loopDetector notices a run that is getting nowhere.
+type loopDetector struct {
 	recent   [][sha256.Size]byte
 	failures int
 }
 
 // record takes what a step saw, did and got. It returns how often that has
 // happened lately, or how many steps in a row have failed if that is more.
-func (s *stuckWatch) record(step string, failed bool) (repeats int) {
+func (s *loopDetector) record(step string, failed bool) (repeats int) {
 	if s.failures++; !failed {
 		s.failures = 0
 	}

@@ -26,7 +26,7 @@ func oneLine(text string, maxBytes int) string {
 	return clip(strings.Join(words, " "), maxBytes)
 }
 
-// summarize leaves out all that was typed, since any field may hold a secret.
+// summarize leaves out all that was typed, since any field may contain a secret.
 func summarize(request action.Request, reply *action.Reply) string {
 	var receipt action.Receipt
 	_ = json.Unmarshal(reply.Result, &receipt) // other results leave it empty

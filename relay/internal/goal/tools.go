@@ -19,9 +19,9 @@ const (
 // A run has nowhere to put streams or files, and several calls in one reply do the work of batch.
 var unfitForRuns = []string{"screencast", "audio", "trace", "upload", "download", "save_state", "load_state", "batch"}
 
-type toolbox []openai.Tool
+type toolSet []openai.Tool
 
-func newToolbox(scopes []action.Scope, vision bool) (tools toolbox) {
+func newToolSet(scopes []action.Scope, vision bool) (tools toolSet) {
 	add := func(name, description string, schema *jsonschema.Schema) {
 		tools = append(tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: name, Description: description, Parameters: schema}})
 	}
@@ -41,7 +41,7 @@ func newToolbox(scopes []action.Scope, vision bool) (tools toolbox) {
 }
 
 // parse checks a call. The payload of finish and give_up is their text.
-func (tools toolbox) parse(call openai.FunctionCall) (request action.Request, err error) {
+func (tools toolSet) parse(call openai.FunctionCall) (request action.Request, err error) {
 	var names []string
 	for _, tool := range tools {
 		names = append(names, tool.Function.Name)

@@ -16,16 +16,16 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// StateFile holds the pairings, sessions and keys.
+// StateFile contains the pairings, sessions and keys.
 func StateFile(dir string) string { return filepath.Join(dir, "state.json") }
 
-// AuditDir holds the audit log.
+// AuditDir contains the audit log.
 func AuditDir(dir string) string { return filepath.Join(dir, "audit") }
 
-// ScreenshotDir holds the screenshots that the bridge gives by path.
+// ScreenshotDir contains the screenshots that the bridge gives by path.
 func ScreenshotDir(dir string) string { return filepath.Join(dir, "screenshots") }
 
-// ClientFile holds the token that a named session's local clients share.
+// ClientFile contains the token that a named session's local clients share.
 func ClientFile(dir, sessionID string) string {
 	return filepath.Join(dir, "clients", fmt.Sprintf("%x.json", sha256.Sum256([]byte(sessionID))))
 }
@@ -52,7 +52,7 @@ func ReadAddress(dir string) (address Address, err error) {
 	return address, err
 }
 
-// A Claim is one daemon's hold on a home folder. The system drops it when the
+// A Claim is one daemon's lock on a home folder. The system drops it when the
 // process dies.
 type Claim struct {
 	dir  string
@@ -80,7 +80,7 @@ func Take(dir string) (*Claim, error) {
 	return &Claim{dir, lock}, nil
 }
 
-// AwaitFree returns once no daemon holds the folder.
+// AwaitFree returns once no daemon has the folder locked.
 func AwaitFree(ctx context.Context, dir string) error {
 	lock := newLock(dir)
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {

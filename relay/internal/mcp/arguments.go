@@ -21,8 +21,8 @@ type object = map[string]any
 // A translation carries one tool call to a Doer and back.
 type translation struct {
 	*caller
-	doer       action.Doer
-	uploadRoom int64
+	doer            action.Doer
+	uploadBytesLeft int64
 	// destinations has the path that each download asked for, in the order of the steps.
 	destinations []string
 	saved        []string

@@ -43,8 +43,8 @@ func OpenFolder(dir, home string) (*Folder, error) {
 // Close releases the folder.
 func (f *Folder) Close() error { return f.root.Close() }
 
-// asTyped undoes the ways in which people hand over a path: in quotes, as a URL, or under ~.
-func asTyped(path string) string {
+// normalizePath undoes the ways in which people write a path: in quotes, as a URL, or under ~.
+func normalizePath(path string) string {
 	path = strings.TrimSpace(path)
 	if n := len(path); n > 1 && path[0] == path[n-1] && (path[0] == '"' || path[0] == '\'') {
 		path = path[1 : n-1]
@@ -59,7 +59,7 @@ func asTyped(path string) string {
 }
 
 func (f *Folder) absolute(typed string) string {
-	path := asTyped(typed)
+	path := normalizePath(typed)
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
@@ -133,7 +133,7 @@ func (f *Folder) write(typed, suggested string, fill func(io.Writer) error) (str
 	if err != nil {
 		return "", err
 	}
-	if info, err := f.root.Stat(name); err == nil && info.IsDir() || strings.HasSuffix(filepath.ToSlash(asTyped(typed)), "/") {
+	if info, err := f.root.Stat(name); err == nil && info.IsDir() || strings.HasSuffix(filepath.ToSlash(normalizePath(typed)), "/") {
 		name = filepath.Join(name, download.SafeName(suggested))
 	}
 	file, name, err := f.create(name)

@@ -82,7 +82,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 
-	c := &caller{present: ctx, allTools: tools == "all"}
+	c := &caller{connected: ctx, allTools: tools == "all"}
 	c.session = func(*sdk.Implementation) (action.Doer, []action.Scope, error) { return doer, scopes, nil }
 	r = r.WithContext(c.context())
 	r.Body = io.NopCloser(bytes.NewReader(body))

@@ -49,7 +49,7 @@ func TestOnlyItsOwnClientCancelsACall(t *testing.T) {
 	calls, answered := make(chan context.Context), make(chan string)
 	url := listen(t, func(string) (action.Doer, []action.Scope, error) {
 		return doerFunc(func(ctx context.Context, _ action.Request) (*action.Reply, error) {
-			calls <- callerOf(ctx).present
+			calls <- callerOf(ctx).connected
 			<-ctx.Done()
 			return nil, ctx.Err()
 		}), usualScopes, nil

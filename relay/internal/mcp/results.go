@@ -16,7 +16,7 @@ import (
 	"github.com/relayd/relayd/relay/internal/toolcall"
 )
 
-// result fences the whole reply, since errors, hints and file names can quote a page too.
+// result marks the whole reply as untrusted, since errors, hints and file names can quote a page too.
 func (t *translation) result(ctx context.Context, request action.Request, reply *action.Reply) *sdk.CallToolResult {
 	t.adapt(ctx, request, reply)
 	lines := append([]string{strings.TrimRight(reply.Text(), "\n")}, t.saved...)

@@ -1,6 +1,6 @@
 // Package mcp offers relayd's actions as tools of the Model Context Protocol,
 // over stdio or streamable HTTP. Every tool derives from the catalogue, and every
-// call ends in an [action.Doer], which holds all policy about the browser.
+// call ends in an [action.Doer], which applies all policy about the browser.
 package mcp
 
 import (
@@ -28,10 +28,10 @@ const instructions = `These tools drive a browser, often the one that a person i
 const progressInterval = time.Second
 
 // A caller is the party behind a request. It travels in the context, so that
-// a server holds nobody's rights.
+// a server keeps nobody's rights.
 type caller struct {
-	// present ends when nobody is left to read an answer.
-	present context.Context
+	// connected ends when nobody is left to read an answer.
+	connected context.Context
 	// session gives scopes to list tools by even when it fails.
 	session  func(client *sdk.Implementation) (action.Doer, []action.Scope, error)
 	allTools bool
@@ -42,7 +42,7 @@ type caller struct {
 
 type callerKey struct{}
 
-func (c *caller) context() context.Context { return context.WithValue(c.present, callerKey{}, c) }
+func (c *caller) context() context.Context { return context.WithValue(c.connected, callerKey{}, c) }
 
 func callerOf(ctx context.Context) *caller { return ctx.Value(callerKey{}).(*caller) }
 
@@ -81,7 +81,7 @@ func (c *caller) call(ctx context.Context, name string, request *sdk.CallToolReq
 	var reporter sync.WaitGroup
 	defer reporter.Wait()
 	defer cancel()
-	defer context.AfterFunc(c.present, cancel)()
+	defer context.AfterFunc(c.connected, cancel)()
 	if token := request.Params.GetProgressToken(); token != nil {
 		reporter.Go(func() { reportProgress(ctx, request.Session, token, name) })
 	}
@@ -90,7 +90,7 @@ func (c *caller) call(ctx context.Context, name string, request *sdk.CallToolReq
 	if err != nil {
 		return c.refusal(err)
 	}
-	t := &translation{caller: c, doer: doer, uploadRoom: maxUploadBytes}
+	t := &translation{caller: c, doer: doer, uploadBytesLeft: maxUploadBytes}
 	checked, err := t.request(name, request.Params.Arguments)
 	if err != nil {
 		return c.refusal(err)

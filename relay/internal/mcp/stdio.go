@@ -43,7 +43,7 @@ func serve(ctx context.Context, transport sdk.Transport, options Options) error 
 	if scopes == nil {
 		scopes = []action.Scope{action.ScopeRead, action.ScopeNavigate, action.ScopeAct}
 	}
-	c := &caller{present: ctx, allTools: options.AllTools, local: true, folder: options.Files}
+	c := &caller{connected: ctx, allTools: options.AllTools, local: true, folder: options.Files}
 	c.session = func(client *sdk.Implementation) (action.Doer, []action.Scope, error) {
 		mu.Lock()
 		defer mu.Unlock()

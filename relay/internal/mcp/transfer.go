@@ -59,12 +59,12 @@ func (t *translation) readUpload(path string, file object) error {
 	if err := t.requireFolder(); err != nil {
 		return err
 	}
-	data, err := t.folder.read(path, t.uploadRoom)
+	data, err := t.folder.read(path, t.uploadBytesLeft)
 	if err != nil {
 		return err
 	}
-	t.uploadRoom -= int64(len(data))
-	name := filepath.Base(asTyped(path))
+	t.uploadBytesLeft -= int64(len(data))
+	name := filepath.Base(normalizePath(path))
 	kind, _, _ := strings.Cut(cmp.Or(mime.TypeByExtension(filepath.Ext(name)), http.DetectContentType(data)), ";")
 	file["data"] = data
 	for key, fallback := range map[string]string{"name": name, "mime_type": kind} {

@@ -75,7 +75,7 @@ func Find(typed string) (Client, error) {
 	return Client{}, fmt.Errorf("no client is named %q; use one of: %s", typed, strings.Join(Names(), ", "))
 }
 
-// Entry is the text of a settings file that holds only relayd.
+// Entry is the text of a settings file that contains only relayd.
 func (c Client) Entry(launch Launch) (string, error) {
 	text, err := c.withEntry("", launch)
 	return strings.TrimSpace(text), err
@@ -96,7 +96,7 @@ func (c Client) Command(launch Launch) string {
 
 func quote(goos, word string) string {
 	if goos == "windows" {
-		// Both cmd and PowerShell take these, and no Windows path holds one.
+		// Both cmd and PowerShell take these, and no Windows path contains one.
 		return `"` + word + `"`
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

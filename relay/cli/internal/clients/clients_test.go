@@ -33,7 +33,7 @@ func clientWith(t *testing.T, name, content string) Client {
 func wantFile(t *testing.T, file, want string) {
 	t.Helper()
 	if got, err := os.ReadFile(file); err != nil || string(got) != want {
-		t.Errorf("%s holds (%v)\n%s\nwant\n%s", file, err, got, want)
+		t.Errorf("%s contains (%v)\n%s\nwant\n%s", file, err, got, want)
 	}
 }
 

@@ -71,7 +71,7 @@ func (c Client) write(launch Launch) (edit Edit, err error) {
 	return edit, atomic.WriteFile(file, strings.NewReader(after))
 }
 
-// keepCopy never replaces an earlier copy. Settings may hold keys, so only the user can read it.
+// keepCopy never replaces an earlier copy. Settings may contain keys, so only the user can read it.
 func keepCopy(file string, data []byte) (string, error) {
 	for n := 1; ; n++ {
 		name := fmt.Sprintf("%s.before-relayd-%d", file, n)

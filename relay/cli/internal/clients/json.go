@@ -43,7 +43,7 @@ func (jsonFormat) set(text string, path []string, value any) (string, error) {
 	for depth, key := range path {
 		object, ok := node.Value.(*hujson.Object)
 		if !ok {
-			return "", fmt.Errorf("the value that should hold %q is not an object", key)
+			return "", fmt.Errorf("the value that should contain %q is not an object", key)
 		}
 		if node = memberOf(object, key); node == nil {
 			node = addMember(object, key, lineEnd+strings.Repeat(indent, depth), indent)

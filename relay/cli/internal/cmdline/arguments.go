@@ -156,7 +156,7 @@ const scrollStep = 600
 var directions = []string{"up", "down", "left", "right"}
 
 func readScroll(c *Command, args []string) error {
-	if _, isNumber := parseNumber(args[0]); !isNumber && !slices.Contains(directions, spelled(directions, args[0])) {
+	if _, isNumber := parseNumber(args[0]); !isNumber && !slices.Contains(directions, canonicalWord(directions, args[0])) {
 		if err := readTarget(c, args[:1]); err != nil || len(args) == 1 {
 			return err
 		}
@@ -165,7 +165,7 @@ func readScroll(c *Command, args []string) error {
 	if len(args) > 2 {
 		return errCount
 	}
-	direction := spelled(directions, args[0])
+	direction := canonicalWord(directions, args[0])
 	directed := slices.Contains(directions, direction)
 	if directed {
 		args = args[1:]
@@ -193,7 +193,7 @@ func readScroll(c *Command, args []string) error {
 var answers = []string{"accept", "dismiss"}
 
 func readDialog(c *Command, args []string) error {
-	answer := spelled(answers, args[0])
+	answer := canonicalWord(answers, args[0])
 	if !slices.Contains(answers, answer) {
 		return fmt.Errorf("the answer is accept or dismiss, not %q", answer)
 	}

@@ -14,7 +14,7 @@ func (c *Command) examples(spec action.Spec) string {
 		lines.WriteString("  relayd " + example + "\n")
 	}
 	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(spec.Example, &fields) // the catalogue's tests hold it to its schema
+	_ = json.Unmarshal(spec.Example, &fields) // the catalogue's tests check it against its schema
 	lines.WriteString("  relayd " + c.Name())
 	for _, name := range c.schema.PropertyOrder {
 		switch text := string(fields[name]); text {

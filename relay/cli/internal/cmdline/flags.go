@@ -126,7 +126,7 @@ func parseValue(schema *jsonschema.Schema, text string) (value any, err error) {
 	case !utf8.ValidString(text):
 		return nil, errors.New("it is not valid UTF-8")
 	case schema.Type == "string":
-		return spelled(choices(schema), text), nil
+		return canonicalWord(choices(schema), text), nil
 	case schema.Type == "boolean":
 		if value, err = strconv.ParseBool(text); err != nil {
 			return nil, errors.New("it must be true or false")
@@ -140,7 +140,7 @@ func parseValue(schema *jsonschema.Schema, text string) (value any, err error) {
 	case isWordList(schema) && !strings.HasPrefix(strings.TrimSpace(text), "["):
 		var words []any
 		for word := range strings.SplitSeq(text, ",") {
-			words = append(words, spelled(choices(schema), word))
+			words = append(words, canonicalWord(choices(schema), word))
 		}
 		return words, nil
 	}
@@ -150,8 +150,8 @@ func parseValue(schema *jsonschema.Schema, text string) (value any, err error) {
 	return value, nil
 }
 
-// spelled forgives case and spaces in one of a few known words.
-func spelled(words []string, typed string) string {
+// canonicalWord forgives case and spaces in one of a few known words.
+func canonicalWord(words []string, typed string) string {
 	for _, word := range words {
 		if strings.EqualFold(word, strings.TrimSpace(typed)) {
 			return word

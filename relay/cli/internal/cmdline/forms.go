@@ -122,7 +122,7 @@ var forms = map[string]form{
 	},
 	"batch": {
 		usage: "FILE | -", read: readBatch, takesFiles: true,
-		help:     "FILE, or standard input with -, holds a JSON list of request bodies.",
+		help:     "FILE, or standard input with -, contains a JSON list of request bodies.",
 		examples: []string{"batch steps.json"},
 	},
 }

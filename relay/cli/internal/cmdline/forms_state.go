@@ -18,7 +18,7 @@ func readPairs(c *Command, args []string) (op string, pairs []object, err error)
 	if len(args) < 2 {
 		return "", nil, errCount
 	}
-	op = spelled(c.form.words, args[0])
+	op = canonicalWord(c.form.words, args[0])
 	for i, arg := range args[2:] {
 		pair := object{"name": arg}
 		if name, value, found := strings.Cut(arg, "="); op == "set" {
@@ -89,7 +89,7 @@ func readLoadState(c *Command, args []string) error {
 		}
 	}
 	if state["cookies"] == nil && state["origins"] == nil && state["version"] == nil {
-		return fmt.Errorf("%q holds no saved state; give a file from save-state, or a Playwright storageState file", args[0])
+		return fmt.Errorf("%q contains no saved state; give a file from save-state, or a Playwright storageState file", args[0])
 	}
 	packRecords(state, "origins", "indexedDB", "stores")
 	return c.set(object{"state": state})

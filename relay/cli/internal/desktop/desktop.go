@@ -9,7 +9,7 @@ import (
 
 // Open shows a web address or a local file.
 func Open(urlOrPath string) error {
-	// The opener's chatter would spoil the command's output. Nil, unlike io.Discard, needs no pipe that a browser could hold open.
+	// The opener's output would spoil the command's output. Nil, unlike io.Discard, needs no pipe that a browser could keep open.
 	browser.Stdout, browser.Stderr = nil, nil
 	if strings.HasPrefix(urlOrPath, "http://") || strings.HasPrefix(urlOrPath, "https://") {
 		return browser.OpenURL(urlOrPath)

@@ -16,13 +16,13 @@ const (
 	mintAnother   = "Mint another with `relayd token`, or one that lasts with `relayd token --key`."
 )
 
-func (e *exam) checkRoundTrip(ctx context.Context, browser string) {
+func (e *checker) checkRoundTrip(ctx context.Context, browser string) {
 	err := e.openAndClose(ctx, browser)
 	switch failure := asFailure(err); {
 	case err == nil:
 		e.pass(hopRoundTrip, "%s opened about:blank and closed it", browser)
 	case failure.Code == action.CodePaused:
-		// Nothing else can hold back a session that is so new.
+		// Nothing else can pause a session that is so new.
 		e.fail(hopRoundTrip, "stopped", "the person has stopped all agents in "+browser, "Open the relayd popup, and press Resume.")
 	default:
 		e.fail(hopRoundTrip, "round_trip_failed", fmt.Sprintf("%s could not open and close a tab: %v", browser, err),
@@ -30,7 +30,7 @@ func (e *exam) checkRoundTrip(ctx context.Context, browser string) {
 	}
 }
 
-func (e *exam) openAndClose(ctx context.Context, browser string) (err error) {
+func (e *checker) openAndClose(ctx context.Context, browser string) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*hopTimeout)
 	defer cancel()
 	tokens, err := e.owner.Mint(ctx, action.TokenRequest{Name: "relayd doctor", Browser: browser})
@@ -52,7 +52,7 @@ func (e *exam) openAndClose(ctx context.Context, browser string) (err error) {
 	return do(ctx, session, closing, &action.TabResult{})
 }
 
-func (e *exam) checkToken(ctx context.Context, typed string) {
+func (e *checker) checkToken(ctx context.Context, typed string) {
 	ctx, cancel := context.WithTimeout(ctx, hopTimeout)
 	defer cancel()
 	words := strings.Fields(strings.Trim(strings.TrimSpace(typed), `"'`))
@@ -70,7 +70,7 @@ func (e *exam) checkToken(ctx context.Context, typed string) {
 	case failure.Code == action.CodeUnauthorized:
 		e.fail(hopToken, "wrong_token", "the token is mistyped, revoked, not a session's, or from another daemon", mintAnother)
 	case failure.Code == action.CodePaused:
-		e.fail(hopToken, "paused", "the token is valid, but held back. "+failure.Message, "Resume, or hand the tab back, in the relayd popup.")
+		e.fail(hopToken, "paused", "the token is valid, but paused. "+failure.Message, "Resume, or hand the tab back, in the relayd popup.")
 	case failure.Code == action.CodeForbidden:
 		e.note(hopToken, Warning, "token_limited", "the token is valid, but "+failure.Message, failure.Hint)
 	default:

@@ -15,8 +15,8 @@ import (
 const (
 	managedName  = "managed"
 	pollInterval = 100 * time.Millisecond
-	// A refused extension knocks every few seconds, so an older refusal is from one that has gone.
-	refusalLife = 2 * time.Minute
+	// A refused extension tries again every few seconds, so an older refusal is from one that has gone.
+	maxRefusalAge = 2 * time.Minute
 
 	reload    = "Run `relayd extension`, then press Reload on relayd's card at chrome://extensions."
 	pairAgain = "Run `relayd pair`, and enter the address and the code in the relayd popup."
@@ -44,17 +44,17 @@ func ExtensionVersion(browser action.Browser) (Check, bool) {
 func isConnected(browser action.Browser) bool { return browser.Connected }
 
 // checkBrowsers returns the browsers that are ready for a round trip.
-func (e *exam) checkBrowsers(ctx context.Context, managedPath string) (ready []string) {
+func (e *checker) checkBrowsers(ctx context.Context, managedPath string) (ready []string) {
 	list, err := e.awaitBrowsers(ctx)
 	if err != nil {
-		e.failToAsk(err)
+		e.failUnreachable(err)
 		return nil
 	}
 	e.checkManaged(list, managedPath)
 	chosen := e.chosen(list)
 	working := slices.ContainsFunc(chosen, isConnected)
-	refusal, knocked := recentRefusal(list)
-	if knocked && e.Browser != managedName {
+	refusal, refused := recentRefusal(list)
+	if refused && e.Browser != managedName {
 		refusal.Status = failedIf(!working)
 		e.checks = append(e.checks, refusal)
 		if !working {
@@ -73,7 +73,7 @@ func (e *exam) checkBrowsers(ctx context.Context, managedPath string) (ready []s
 	return ready
 }
 
-func (e *exam) chosen(list action.Browsers) []action.Browser {
+func (e *checker) chosen(list action.Browsers) []action.Browser {
 	return slices.DeleteFunc(slices.Clone(list.Browsers), func(browser action.Browser) bool {
 		if e.Browser != "" {
 			return browser.Name != e.Browser
@@ -84,10 +84,10 @@ func (e *exam) chosen(list action.Browsers) []action.Browser {
 }
 
 // awaitBrowsers gives an extension time to find a daemon that has only just started.
-func (e *exam) awaitBrowsers(ctx context.Context) (list action.Browsers, err error) {
-	ctx, cancel := context.WithTimeout(ctx, e.Patience+hopTimeout)
+func (e *checker) awaitBrowsers(ctx context.Context) (list action.Browsers, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.ConnectTimeout+hopTimeout)
 	defer cancel()
-	poll.Until(ctx, pollInterval, e.Patience, func() bool {
+	poll.Until(ctx, pollInterval, e.ConnectTimeout, func() bool {
 		list, err = e.owner.Browsers(ctx)
 		_, refused := recentRefusal(list)
 		chosen := e.chosen(list)
@@ -97,14 +97,14 @@ func (e *exam) awaitBrowsers(ctx context.Context) (list action.Browsers, err err
 }
 
 func recentRefusal(list action.Browsers) (Check, bool) {
-	if list.LastRefused == nil || time.Since(time.UnixMilli(list.LastRefused.AtUnixMS)) > refusalLife {
+	if list.LastRefused == nil || time.Since(time.UnixMilli(list.LastRefused.AtUnixMS)) > maxRefusalAge {
 		return Check{}, false
 	}
 	check, known := refusals[list.LastRefused.Reason]
 	return check, known
 }
 
-func (e *exam) checkManaged(list action.Browsers, path string) {
+func (e *checker) checkManaged(list action.Browsers, path string) {
 	if slices.ContainsFunc(list.Browsers, func(b action.Browser) bool { return b.Name == managedName && b.Connected }) {
 		e.pass(hopManaged, "running")
 		return
@@ -119,7 +119,7 @@ func (e *exam) checkManaged(list action.Browsers, path string) {
 		"Restart the daemon after changing managed.path. A paired browser works without this one.")
 }
 
-func (e *exam) explainNoBrowser(list action.Browsers) {
+func (e *checker) explainNoBrowser(list action.Browsers) {
 	switch {
 	case e.Browser == managedName:
 		e.explainIdleManaged()
@@ -133,12 +133,12 @@ func (e *exam) explainNoBrowser(list action.Browsers) {
 	}
 }
 
-func (e *exam) explainIdleManaged() {
+func (e *checker) explainIdleManaged() {
 	e.note(hopBrowser, Warning, "managed_idle", "the managed browser is not running, and doctor starts nothing", "Try it with `relayd demo`.")
 }
 
 // checkBrowser only warns of a closed browser while another one works.
-func (e *exam) checkBrowser(browser action.Browser, anotherWorks bool) bool {
+func (e *checker) checkBrowser(browser action.Browser, anotherWorks bool) bool {
 	switch {
 	case !browser.Connected && browser.Name == managedName:
 		e.explainIdleManaged()

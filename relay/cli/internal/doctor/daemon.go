@@ -24,7 +24,7 @@ func DaemonVersion(running string) (Check, bool) {
 	}, running == extension.Version
 }
 
-func (e *exam) checkSettings() (home string, loaded settings.Settings, ok bool) {
+func (e *checker) checkSettings() (home string, loaded settings.Settings, ok bool) {
 	home, err := settings.Home()
 	if err == nil {
 		loaded, err = settings.Load(home, e.Config, nil)
@@ -56,7 +56,7 @@ func bindable(listen string) (string, error) {
 	}
 }
 
-func (e *exam) checkDaemon(ctx context.Context, home, listen string) bool {
+func (e *checker) checkDaemon(ctx context.Context, home, listen string) bool {
 	ctx, cancel := context.WithTimeout(ctx, hopTimeout)
 	defer cancel()
 	owner, err := client.Find(ctx, home)
@@ -68,14 +68,14 @@ func (e *exam) checkDaemon(ctx context.Context, home, listen string) bool {
 		return false
 	}
 	if err != nil {
-		e.failToAsk(err)
+		e.failUnreachable(err)
 		return false
 	}
 	e.owner = owner
-	e.pass(hopPort, "%s is held by this home folder's daemon", owner.URL())
+	e.pass(hopPort, "%s is in use by this home folder's daemon", owner.URL())
 	health, err := owner.Health(ctx)
 	if err != nil {
-		e.failToAsk(err)
+		e.failUnreachable(err)
 		return false
 	}
 	if mismatch, same := DaemonVersion(health.Version); !same {
@@ -86,13 +86,13 @@ func (e *exam) checkDaemon(ctx context.Context, home, listen string) bool {
 	return true
 }
 
-func (e *exam) failToAsk(err error) {
+func (e *checker) failUnreachable(err error) {
 	e.fail(hopDaemon, "daemon_unreachable", "cannot ask the daemon: "+err.Error(),
 		"Run this as the daemon's user. If it hangs, end the process named in daemon.json in the home folder, and run `relayd setup`.")
 }
 
-// checkPortIsFree binds rather than connects, so a stranger is sent nothing.
-func (e *exam) checkPortIsFree(listen string) bool {
+// checkPortIsFree binds rather than connects, so another program is sent nothing.
+func (e *checker) checkPortIsFree(listen string) bool {
 	const move = "set server.listen in config.toml to another port, and enter that as the popup's relay address."
 	listener, err := net.Listen("tcp", listen)
 	switch {
@@ -102,7 +102,7 @@ func (e *exam) checkPortIsFree(listen string) bool {
 	case errors.Is(err, os.ErrPermission):
 		e.fail(hopPort, "port_forbidden", "this user may not listen on "+listen, "Choose a port above 1023: "+move)
 	default:
-		e.fail(hopPort, "port_taken", fmt.Sprintf("%s is held by another program, or by the relayd of another home folder (%v)", listen, errors.Unwrap(err)),
+		e.fail(hopPort, "port_taken", fmt.Sprintf("%s is in use by another program, or by the relayd of another home folder (%v)", listen, errors.Unwrap(err)),
 			"End that program, or "+move)
 	}
 	return err == nil

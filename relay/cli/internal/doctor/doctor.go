@@ -64,11 +64,11 @@ type Options struct {
 	Browser string
 	// Token, if not nil, is tested too.
 	Token *string
-	// Patience is how long a paired browser gets to connect.
-	Patience time.Duration
+	// ConnectTimeout is how long a paired browser gets to connect.
+	ConnectTimeout time.Duration
 }
 
-type exam struct {
+type checker struct {
 	Options
 	checks []Check
 	owner  *client.Owner
@@ -79,7 +79,7 @@ type exam struct {
 // Run examines the daemon of the home folder.
 func Run(ctx context.Context, options Options) Report {
 	options.Browser = strings.ToLower(strings.TrimSpace(options.Browser))
-	e := &exam{Options: options, usesNATS: strings.Contains(options.Browser, "/")}
+	e := &checker{Options: options, usesNATS: strings.Contains(options.Browser, "/")}
 	if home, loaded, ok := e.checkSettings(); ok && e.checkDaemon(ctx, home, loaded.Listen) {
 		e.checkPathsToBrowsers(ctx, loaded.Managed.Path)
 		if e.Token != nil {
@@ -89,7 +89,7 @@ func Run(ctx context.Context, options Options) Report {
 	return e.report()
 }
 
-func (e *exam) checkPathsToBrowsers(ctx context.Context, managedPath string) {
+func (e *checker) checkPathsToBrowsers(ctx context.Context, managedPath string) {
 	if e.usesNATS {
 		nodes, ok := e.checkNATS(ctx)
 		if strings.Contains(e.Browser, "/") {
@@ -104,7 +104,7 @@ func (e *exam) checkPathsToBrowsers(ctx context.Context, managedPath string) {
 	}
 }
 
-func (e *exam) report() Report {
+func (e *checker) report() Report {
 	hops := []string{hopSettings, hopPort, hopDaemon, hopManaged, hopBrowser, hopVersion, hopPairing, hopRoundTrip}
 	if e.usesNATS {
 		hops = slices.Insert(hops, slices.Index(hops, hopManaged), hopNATS)
@@ -123,15 +123,17 @@ func (e *exam) report() Report {
 	return report
 }
 
-func (e *exam) pass(hop, format string, args ...any) {
+func (e *checker) pass(hop, format string, args ...any) {
 	e.checks = append(e.checks, Check{Hop: hop, Status: OK, Message: fmt.Sprintf(format, args...)})
 }
 
-func (e *exam) note(hop string, status Status, problem, message, next string) {
+func (e *checker) note(hop string, status Status, problem, message, next string) {
 	e.checks = append(e.checks, Check{hop, status, problem, message, next})
 }
 
-func (e *exam) fail(hop, problem, message, next string) { e.note(hop, Failed, problem, message, next) }
+func (e *checker) fail(hop, problem, message, next string) {
+	e.note(hop, Failed, problem, message, next)
+}
 
 func failedIf(fatal bool) Status {
 	if fatal {

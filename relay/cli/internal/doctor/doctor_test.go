@@ -50,11 +50,11 @@ func finds(t *testing.T, hop, problem string) {
 
 func TestAStrangerOnThePort(t *testing.T) {
 	newHome(t)
-	stranger, err := net.Listen("tcp", "127.0.0.1:0")
+	otherProgram, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	t.Setenv("RELAYD_SERVER_LISTEN", stranger.Addr().String())
+	t.Setenv("RELAYD_SERVER_LISTEN", otherProgram.Addr().String())
 	finds(t, hopPort, "port_taken")
-	check(t, stranger.Close())
+	check(t, otherProgram.Close())
 }
 
 func TestADaemonOfAnotherVersion(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 const anyNode = "any"
 
 // checkNATS asks through the daemon, so that it tests the connection that calls use.
-func (e *exam) checkNATS(ctx context.Context) (list action.Nodes, ok bool) {
+func (e *checker) checkNATS(ctx context.Context) (list action.Nodes, ok bool) {
 	ctx, cancel := context.WithTimeout(ctx, hopTimeout)
 	defer cancel()
 	list, err := e.owner.Nodes(ctx)
@@ -26,7 +26,7 @@ func (e *exam) checkNATS(ctx context.Context) (list action.Nodes, ok bool) {
 }
 
 // checkRemoteBrowser opens a tab only in a browser that runs already.
-func (e *exam) checkRemoteBrowser(ctx context.Context, list action.Nodes) {
+func (e *checker) checkRemoteBrowser(ctx context.Context, list action.Nodes) {
 	nodeName, name, _ := strings.Cut(e.Browser, "/")
 	shared := false
 	for _, node := range list.Nodes {

@@ -26,7 +26,7 @@ func save(t *testing.T, path, suggested, content string, keep bool) string {
 func wantContent(t *testing.T, path, want string) {
 	t.Helper()
 	if got, err := os.ReadFile(path); string(got) != want {
-		t.Errorf("%s holds %q (%v), want %q", path, got, err, want)
+		t.Errorf("%s contains %q (%v), want %q", path, got, err, want)
 	}
 }
 
@@ -58,6 +58,6 @@ func TestANamedFileIsReplacedWholeOrNotAtAll(t *testing.T) {
 	save(t, path, "", "second", true)
 	wantContent(t, path, "second")
 	if entries, _ := os.ReadDir(folder); len(entries) != 1 {
-		t.Errorf("the folder holds %v", entries)
+		t.Errorf("the folder contains %v", entries)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/relayd/relayd/relay/internal/tilde"
 )
 
-// A request holds 16 MiB, and base64 adds a third.
+// A request may have 16 MiB, and base64 adds a third.
 const maxUploadBytes, maxRequestBytes = 12 << 20, 16 << 20
 
 // Uploads reads files for the upload action.

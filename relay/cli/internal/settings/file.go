@@ -28,7 +28,7 @@ const (
 	backslashHint = `put a path with backslashes in single quotes, like 'C:\Chromium\chrome.exe'`
 )
 
-func fromFile(home, file string) ([]given, error) {
+func fromFile(home, file string) ([]assignment, error) {
 	optional := file == ""
 	file, err := tilde.Expand(file)
 	if err != nil {
@@ -53,10 +53,10 @@ func fromFile(home, file string) ([]given, error) {
 	names := parsed.Keys()
 	slices.SortStableFunc(names, func(a, b string) int { return lines.of(a) - lines.of(b) })
 	all := parsed.All()
-	var values []given
+	var values []assignment
 	for _, name := range names {
 		if _, empty := all[name].(map[string]any); !empty || !isSection(name) {
-			values = append(values, given{name, all[name], fmt.Sprintf("%s, line %d", file, lines.of(name))})
+			values = append(values, assignment{name, all[name], fmt.Sprintf("%s, line %d", file, lines.of(name))})
 		}
 	}
 	return values, nil
@@ -111,7 +111,7 @@ func syntaxError(file string, text document, err error) error {
 	case strings.Contains(line, `\`):
 		hint = backslashHint
 	}
-	// The parser repeats the offending text, which may hold control characters.
+	// The parser repeats the offending text, which may contain control characters.
 	cause := strings.Map(func(r rune) rune {
 		if !strconv.IsPrint(r) {
 			return utf8.RuneError

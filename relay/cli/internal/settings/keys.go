@@ -9,7 +9,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 )
 
-// keys lists every setting. Tests hold config.example.toml and docs/settings.md to it.
+// keys lists every setting. Tests check config.example.toml and docs/settings.md against it.
 var keys = []key{
 	row("server.listen", "127.0.0.1:7142", parseListen, func(s *Settings) *string { return &s.Listen }),
 	row("allowlist.prefixes", allowlist.Default, parseAllowlist,

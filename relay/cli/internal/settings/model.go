@@ -50,7 +50,7 @@ func parseBaseURL(value any) (string, error) {
 		return "", errors.New(`this is not a web address; write it like "http://localhost:11434/v1" or "https://api.openai.com/v1"`)
 	}
 	if address.User != nil || address.RawQuery != "" {
-		return "", errors.New("the address cannot hold a password or a query; give the key through model.api_key_env or model.api_key_file")
+		return "", errors.New("the address cannot contain a password or a query; give the key through model.api_key_env or model.api_key_file")
 	}
 	address.Host, address.Fragment, address.ForceQuery = strings.ToLower(address.Host), "", false
 	if !hasScheme && loopback.IsHost(address.Hostname()) {

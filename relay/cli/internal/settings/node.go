@@ -32,7 +32,7 @@ func (n Node) Config() natsnet.Config {
 	return natsnet.Config{URL: n.URL, Name: n.Name, Credentials: n.Credentials, TLSCA: n.TLSCA}
 }
 
-// words reads a list whose entries may themselves hold several words.
+// words reads a list whose entries may themselves contain several words.
 func words(value any) ([]string, error) {
 	entries, err := asList(value, func(text string) []string { return []string{text} })
 	return strings.FieldsFunc(strings.Join(entries, ","), func(r rune) bool {
@@ -42,11 +42,11 @@ func words(value any) ([]string, error) {
 
 var serverHostShape = regexp.MustCompile(`^[a-z0-9:_][a-z0-9.:_-]*$`)
 
-// parseNodeURL never repeats the value, which may hold a password.
+// parseNodeURL never repeats the value, which may contain a password.
 func parseNodeURL(value any) (string, error) {
 	malformed := errors.New(`this is not the address of a NATS server; write it like "tls://nats.example.com:4222" or "nats://127.0.0.1:4222"`)
 	if strings.Contains(asText(value), "@") {
-		return "", errors.New("the address cannot hold a user or a password; remove it, and name a file in node.credentials")
+		return "", errors.New("the address cannot contain a user or a password; remove it, and name a file in node.credentials")
 	}
 	entries, err := asList(value, func(text string) []string { return strings.Split(unquote(text), ",") })
 	if err != nil {
@@ -88,7 +88,7 @@ var (
 	notInNodeName = regexp.MustCompile(`[^a-z0-9_]+`)
 )
 
-// parseNodeName mends only case, since the server's permissions hold the same name.
+// parseNodeName corrects only case, since the server's permissions use the same name.
 func parseNodeName(value any) (string, error) {
 	name := strings.ToLower(unquote(asText(value)))
 	switch {

@@ -40,8 +40,8 @@ type Settings struct {
 	Node  Node
 }
 
-// given is a value that someone gave for a key.
-type given struct {
+// An assignment is a value that someone gave for a key.
+type assignment struct {
 	key   string
 	value any
 	// where names the line, variable or flag in errors.
@@ -49,13 +49,13 @@ type given struct {
 }
 
 // Load reads the settings. An empty file means config.toml in home, which need
-// not exist. flags holds, by key, only the flags that were given.
+// not exist. flags contains, by key, only the flags that were given.
 func Load(home, file string, flags map[string]any) (Settings, error) {
 	values, fileErr := fromFile(home, file)
 	variables, variablesErr := fromVariables()
 	values = append(values, variables...)
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
-		values = append(values, given{name, flags[name], "the command line"})
+		values = append(values, assignment{name, flags[name], "the command line"})
 	}
 
 	problems := []error{fileErr, variablesErr}
@@ -92,7 +92,7 @@ func Load(home, file string, flags map[string]any) (Settings, error) {
 	return s, nil
 }
 
-func check(v given) error {
+func check(v assignment) error {
 	i := slices.IndexFunc(keys, func(k key) bool { return k.name == v.key })
 	if i < 0 {
 		return fmt.Errorf("unknown key %q; the nearest known key is %s", v.key, nearestKey(v.key))
@@ -120,8 +120,8 @@ func nearestKey(unknown string) string {
 // typoDistance separates a misspelt variable from one that is meant for something else.
 const typoDistance = 2
 
-func fromVariables() ([]given, error) {
-	var values []given
+func fromVariables() ([]assignment, error) {
+	var values []assignment
 	var problems []error
 	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
 		name, value, _ := strings.Cut(entry, "=")
@@ -131,7 +131,7 @@ func fromVariables() ([]given, error) {
 		distance := func(k key) int { return levenshtein.ComputeDistance(strings.ToUpper(name), k.variable()) }
 		nearest := slices.MinFunc(keys, func(a, b key) int { return distance(a) - distance(b) })
 		if name == nearest.variable() {
-			values = append(values, given{nearest.name, value, name})
+			values = append(values, assignment{nearest.name, value, name})
 		} else if distance(nearest) <= typoDistance {
 			problems = append(problems,
 				fmt.Errorf("unknown variable %q; the nearest known one is %s", name, nearest.variable()))

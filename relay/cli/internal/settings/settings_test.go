@@ -71,7 +71,7 @@ func shown(s Settings) map[string]string {
 	}
 }
 
-func TestExampleHoldsEveryKeyAtItsDefault(t *testing.T) {
+func TestExampleHasEveryKeyAtItsDefault(t *testing.T) {
 	home := t.TempDir()
 	defaults, example := must(Load(home, "", nil)), must(Load(home, exampleFile, nil))
 	if !reflect.DeepEqual(example, defaults) {
@@ -79,7 +79,7 @@ func TestExampleHoldsEveryKeyAtItsDefault(t *testing.T) {
 	}
 	written, manual := must(fromFile(home, exampleFile)), string(must(os.ReadFile(manualFile)))
 	for _, k := range keys {
-		if !slices.ContainsFunc(written, func(v given) bool { return v.key == k.name }) {
+		if !slices.ContainsFunc(written, func(v assignment) bool { return v.key == k.name }) {
 			t.Errorf("the example lacks %s", k.name)
 		}
 		if !strings.Contains(manual, fmt.Sprintf("| `%s` | `%s` |", k.name, k.variable())) {
@@ -242,7 +242,7 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, config string) {
 		_, err := load(t, config, nil)
 		if err != nil && (!strings.Contains(err.Error(), "config.toml") || strings.Contains(err.Error(), "\x1b")) {
-			t.Errorf("the error must name the file and hold no terminal escape: %q", err)
+			t.Errorf("the error must name the file and contain no terminal escape: %q", err)
 		}
 	})
 }

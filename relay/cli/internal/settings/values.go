@@ -154,7 +154,7 @@ func parsePath(value any) (string, error) {
 	path = unquote(path)
 	// "C:\tools\brave" is valid TOML, with a tab and a backspace in it.
 	if strings.ContainsFunc(path, unicode.IsControl) {
-		return "", fmt.Errorf("%q holds a control character; %s", path, backslashHint)
+		return "", fmt.Errorf("%q contains a control character; %s", path, backslashHint)
 	}
 	return tilde.Expand(path)
 }
@@ -176,7 +176,7 @@ func parseFlags(value any) ([]string, error) {
 
 var flagBoundary = regexp.MustCompile(`(?:\s*,\s*|\s+)--`)
 
-// splitFlags divides only where a new flag starts, since values hold spaces and commas of their own.
+// splitFlags divides only where a new flag starts, since values contain spaces and commas of their own.
 func splitFlags(text string) []string {
 	if text == "" {
 		return nil

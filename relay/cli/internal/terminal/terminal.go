@@ -1,5 +1,5 @@
 // Package terminal writes text that may come from pages or users, so that none
-// of it can steer the terminal.
+// of it can control the terminal.
 package terminal
 
 import (
@@ -29,7 +29,7 @@ func New(to io.Writer) *Writer {
 	return &Writer{to: to, terminal: terminal, colored: terminal && colorWanted()}
 }
 
-// Binary returns the bare stream, unless it is a terminal, which bytes could steer.
+// Binary returns the bare stream, unless it is a terminal, which bytes could control.
 func (w *Writer) Binary() (stream io.Writer, ok bool) {
 	if w.terminal {
 		return nil, false
@@ -73,7 +73,7 @@ func escape(text, keep string) string {
 	var safe strings.Builder
 	safe.Grow(len(text))
 	for _, r := range text {
-		if steers(r) && !strings.ContainsRune(keep, r) {
+		if isControl(r) && !strings.ContainsRune(keep, r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
@@ -82,7 +82,7 @@ func escape(text, keep string) string {
 	return safe.String()
 }
 
-// steers includes the overrides and isolates that reorder text.
-func steers(r rune) bool {
+// isControl includes the overrides and isolates that reorder text.
+func isControl(r rune) bool {
 	return unicode.IsControl(r) || (r >= 0x202A && r <= 0x202E) || (r >= 0x2066 && r <= 0x2069)
 }
