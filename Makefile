@@ -6,7 +6,8 @@ FUZZTIME ?= 30s
 TEST_TIMEOUT ?= 20m
 ACTIONS ?= 10000
 SEED ?= 1
-PEERBENCH ?= ../shared/peerbench
+PEERBENCH := relay/internal/peerbench
+PEERS_STAMP := $(PEERBENCH)/node_modules/.package-lock.json
 
 # Everything but the race detector's build uses the release's flags, and so shares its compiled packages.
 export CGO_ENABLED := 0
@@ -19,7 +20,7 @@ CONCURRENT = $(filter-out %/jstests,$(shell go list ./...))
 CODECS := compress/... encoding/base64 encoding/json image/... regexp/... github.com/getkin/... github.com/santhosh-tekuri/...
 RACE_FLAGS := -race -gcflags=all=-dwarf=false $(foreach codec,$(CODECS),'-gcflags=$(codec)=-race=false -l -dwarf=false')
 
-.PHONY: build demo dist test test-packages lint fuzz bench soak node-modules
+.PHONY: build demo dist test test-packages lint fuzz bench bench-peers soak node-modules
 # Two package installs cannot run at once.
 .NOTPARALLEL:
 
@@ -52,14 +53,16 @@ lint: $(GOLANGCI) $(NPM_STAMP)
 	$(GOLANGCI) run ./...
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc
+	node_modules/.bin/tsc -p $(PEERBENCH)
 
 fuzz:
 	@.ci/fuzz $(FUZZTIME)
 
-# Without the harness, only relayd's own benchmarks run.
-bench: build
-	@.ci/install browser fonts node
-	if [ -d "$(PEERBENCH)" ]; then relay/internal/e2e/peerbench/run "$(PEERBENCH)" .tools/peerbench $(BENCHFLAGS); fi
+bench-peers: build $(PEERS_STAMP)
+	@.ci/install browser fonts
+	node $(PEERBENCH)/main.mjs $(BENCHFLAGS)
+
+bench: bench-peers
 	go test -run none -bench . -timeout 30m ./relay/internal/e2e ./relay/internal/nodes/natsnet
 
 node-modules: $(NPM_STAMP)
@@ -70,3 +73,8 @@ $(GOLANGCI):
 $(NPM_STAMP): package.json package-lock.json
 	@.ci/install node
 	npm ci --include=dev --no-audit --no-fund
+
+# The peers are installed only to be measured, so their install scripts do not run.
+$(PEERS_STAMP): $(PEERBENCH)/package.json $(PEERBENCH)/package-lock.json
+	@.ci/install node
+	npm ci --prefix $(PEERBENCH) --ignore-scripts --no-audit --no-fund

@@ -1,20 +1,35 @@
-// A daemon of its own for one run, with the extension paired into the harness's browser as a person's would be.
-import { execFile, spawn } from "node:child_process";
+// Runs a private daemon, and pairs the harness's browser with it as a user would pair their own.
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import WebSocket from "ws";
-import { kill, waitFor } from "./proc.mjs";
+import { capture } from "./adapter.mjs";
+import { loadExtensionArgs } from "./chromium.mjs";
+import { kill, waitFor } from "./processes.mjs";
 
-export const PROGRAM = process.env.RELAYD_PROGRAM;
+/** @typedef {{id: string, webSocketDebuggerUrl: string}} Target */
+
+export const PROGRAM = path.resolve(
+  process.env.RELAYD_PROGRAM || fileURLToPath(new URL("../../../../bin/relayd", import.meta.url)),
+);
 
 const WHOLE_PAGE_BYTES = 4 << 20;
 
-/** Tables are read as an agent would read them, by their first page. Everything else is read whole. */
+/**
+ * Tables are read as an agent would read them, by their first page. Everything else is read whole.
+ * @param {string} url
+ */
 export const budgetFor = (url) => (url.includes("/table/") ? 0 : WHOLE_PAGE_BYTES);
 
-export const refOf = (line) => line.match(/\[(e\d+)\]/)[1];
+/** @param {string} line */
+export const refOf = (line) => capture(line, /\[(e\d+)\]/);
 
+/**
+ * @param {Target} target
+ * @param {string} expression
+ */
 async function evaluateIn(target, expression) {
   const socket = new WebSocket(target.webSocketDebuggerUrl);
   await once(socket, "open");
@@ -26,14 +41,21 @@ async function evaluateIn(target, expression) {
 }
 
 export class Relay {
+  /** @type {import("node:child_process").ChildProcess | undefined} */
   #daemon;
-  #extensionId;
+  #extensionId = "";
 
+  /** @param {import("./adapter.mjs").Sandbox} sandbox */
   constructor({ dir, env }) {
     this.dir = dir;
     this.env = { ...env, RELAYD_HOME: path.join(dir, "relayd") };
   }
 
+  version() {
+    return execFileSync(PROGRAM, ["version"], { env: this.env, encoding: "utf8" }).trim();
+  }
+
+  /** @param {string[]} args */
   async run(...args) {
     const options = { cwd: this.dir, env: this.env, maxBuffer: Number.POSITIVE_INFINITY };
     return (await promisify(execFile)(PROGRAM, args, options)).stdout;
@@ -42,14 +64,17 @@ export class Relay {
   async browserArgs() {
     const written = JSON.parse(await this.run("extension", "--json"));
     this.#extensionId = written.id;
-    return [`--disable-extensions-except=${written.path}`, `--load-extension=${written.path}`];
+    return loadExtensionArgs(written.path);
   }
 
+  /** @param {string} cdpUrl */
   async start(cdpUrl) {
     this.#daemon = spawn(PROGRAM, ["serve", "--listen", "127.0.0.1:0"], { env: this.env, stdio: "ignore" });
     const { code, url } = JSON.parse(await this.run("pair", "--json"));
     const address = `chrome-extension://${this.#extensionId}/popup/popup.html`;
-    const popup = await (await fetch(`${cdpUrl}/json/new?${address}`, { method: "PUT" })).json();
+    const popup = /** @type {Target} */ (
+      await (await fetch(`${cdpUrl}/json/new?${address}`, { method: "PUT" })).json()
+    );
     await waitFor("the popup", () => evaluateIn(popup, "Boolean(chrome.runtime?.id)"));
     const request = JSON.stringify({ type: "pair", relayBaseUrl: url, code });
     const answer = await evaluateIn(popup, `chrome.runtime.sendMessage(${request})`);
@@ -58,7 +83,7 @@ export class Relay {
   }
 
   get pid() {
-    return this.#daemon.pid;
+    return this.#daemon?.pid;
   }
 
   stop() {

@@ -3,11 +3,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { budgetFor, Relay, refOf } from "../lib/relayd.mjs";
 
-export default function create(ctx) {
-  const relay = new Relay(ctx);
-  let budget;
+/** @type {import("../lib/adapter.mjs").CreateAdapter} */
+export default function create(sandbox) {
+  const relay = new Relay(sandbox);
+  let budget = 0;
   return {
-    version: process.env.RELAYD_PROGRAM_VERSION,
+    version: relay.version(),
     browserArgs: () => relay.browserArgs(),
     start: (cdpUrl) => relay.start(cdpUrl),
     navigate(url) {
@@ -22,7 +23,7 @@ export default function create(ctx) {
       return 1;
     },
     async screenshot() {
-      const file = path.join(ctx.dir, "shot.jpg");
+      const file = path.join(sandbox.dir, "shot.jpg");
       await relay.run("screenshot", file);
       return fs.statSync(file).size;
     },

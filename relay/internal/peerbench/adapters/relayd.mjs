@@ -2,12 +2,14 @@
 import { McpClient } from "../lib/mcp.mjs";
 import { budgetFor, PROGRAM, Relay, refOf } from "../lib/relayd.mjs";
 
-export default function create(ctx) {
-  const relay = new Relay(ctx);
+/** @type {import("../lib/adapter.mjs").CreateAdapter} */
+export default function create(sandbox) {
+  const relay = new Relay(sandbox);
+  /** @type {McpClient} */
   let mcp;
-  let budget;
+  let budget = 0;
   return {
-    version: process.env.RELAYD_PROGRAM_VERSION,
+    version: relay.version(),
     browserArgs: () => relay.browserArgs(),
     async start(cdpUrl) {
       await relay.start(cdpUrl);
