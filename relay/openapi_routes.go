@@ -123,7 +123,7 @@ func operations(s schemaSet) []operation {
 		},
 		{
 			method: get, path: "/ws", credential: agentCredential, id: "openRuns", summary: "The WebSocket of goal runs.",
-			otherReplies: map[string]string{"101": "JSON messages with a type, as docs/goal-socket.md describes."},
+			otherReplies: map[string]string{"101": "JSON messages with a type, as docs/goals.md describes."},
 		},
 		{method: get, path: "/health", id: "getHealth", summary: "Report on the daemon.", reply: health},
 		{method: get, path: "/openapi.json", id: "getOpenAPI", summary: "This document.", reply: anyObject()},

@@ -1,4 +1,4 @@
-// Checks saved state, relayd's or Playwright's, before anything is touched. docs/state.md has the format.
+// Checks saved state, relayd's or Playwright's, before anything is touched. docs/scripts-and-state.md has the format.
 
 import { Failure } from "../failure.js";
 import { cookieDomain, SAME_SITE } from "./jar.js";

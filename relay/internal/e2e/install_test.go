@@ -82,7 +82,7 @@ func TestAnInstalledProgramOutlivesItsSource(t *testing.T) {
 	}
 
 	t.Run("the archive holds a bare program, the manual and the unit", func(t *testing.T) {
-		for _, name := range []string{"README.md", "config.example.toml", "docs/install.md", "docs/images/popup.png", "relayd.service"} {
+		for _, name := range []string{"README.md", "CHANGELOG.md", "config.example.toml", "docs/deployment.md", "docs/images/popup.png", "relayd.service"} {
 			must(os.Stat(filepath.Join(unpacked, name)))
 		}
 		program := filepath.Join(unpacked, "relayd")

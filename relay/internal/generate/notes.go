@@ -21,6 +21,6 @@ var notes = map[string]string{
 	"scroll":             "Give an element, a distance or both.",
 	"drag":               "Each end needs `ref`, `selector`, or `x` and `y`.",
 	"upload":             needsTarget,
-	"ask_person":         "It returns at once; see [take-over](staying-in-charge.md#take-over).",
+	"ask_person":         "It returns at once; see [take-over](permissions.md#take-over).",
 	"batch":              "Each step is a request body, and none may be a batch. It fails at the first step that fails.",
 }

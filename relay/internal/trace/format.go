@@ -1,5 +1,5 @@
 // Package trace writes, reads and shows the zip that records a session's actions.
-// docs/traces.md describes the format.
+// docs/observing.md describes the format.
 package trace
 
 import "fmt"

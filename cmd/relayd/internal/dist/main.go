@@ -23,8 +23,8 @@ import (
 
 var allTargets = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64", "windows/arm64"}
 
-// The docs link to the example settings, so those travel with them.
-var manual = []string{"README.md", "config.example.toml", "docs"}
+// The docs link to the changelog and the example settings, so those travel with them.
+var manual = []string{"README.md", "CHANGELOG.md", "config.example.toml", "docs"}
 
 var serviceNames = map[string]string{"linux": "relayd.service", "darwin": "local.relayd.plist"}
 

@@ -1,5 +1,5 @@
 // Package natsnet joins a daemon to others through a NATS server, so that each can
-// use the browsers that the others share. docs/node-protocol.md has the protocol.
+// use the browsers that the others share. docs/nodes.md has the protocol.
 package natsnet
 
 import (

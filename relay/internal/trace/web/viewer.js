@@ -1,7 +1,7 @@
 // Shows the trace that the page carries. All of its text goes in through textContent.
 
 /**
- * @typedef {object} Step As docs/traces.md describes it.
+ * @typedef {object} Step As docs/observing.md describes it.
  * @property {string} action
  * @property {number} at_unix_ms
  * @property {number} duration_ms
