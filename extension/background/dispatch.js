@@ -1,23 +1,23 @@
 // Takes a call from the link to its handler, in its tab's turn.
 
-import { Call, LOOK_FIRST } from "./call.js";
-import { Failure, messageOf } from "./failure.js";
+import { Call, LOOK_FIRST } from "./sessions/call.js";
+import { Failure, messageOf } from "./base/failure.js";
 import { HANDLERS } from "./handlers.js";
-import { maskOutcome } from "./limits/masking.js";
-import { drive } from "./limits/steering.js";
-import { wireReady } from "./limits/wire.js";
-import { isManaged } from "./link/pairing.js";
-import { holdOn, isStopped, mayReadActive, noteAction } from "./person/control.js";
-import { activeTabFor } from "./person/glance.js";
-import { joinGroup } from "./person/groups.js";
-import { waitForPerson } from "./person/take-over.js";
-import { NoPage, PageGone } from "./reading/page.js";
-import { lastRefNumber } from "./reading/refs.js";
-import { unlessCrashed } from "./tabs/crashes.js";
-import { debuggerSessions, detach, keepAttached } from "./tabs/debugger.js";
-import { describeEvent } from "./tabs/describe.js";
-import { takeEvents } from "./tabs/events.js";
-import { claimWaitingTab, endGlance, heldTabs, lastTabNumber, tabFor } from "./tabs/tabs.js";
+import { maskOutcome } from "./policy/masking.js";
+import { drive } from "./features/oversight/user-navigation.js";
+import { wireReady } from "./policy/network-rules.js";
+import { isManaged } from "./store/pairing.js";
+import { holdOn, isStopped, mayReadActive, noteAction } from "./sessions/control.js";
+import { activeTabFor } from "./policy/active-tab.js";
+import { joinGroup } from "./browser/groups.js";
+import { waitForPerson } from "./features/oversight/take-over.js";
+import { NoPage, PageGone } from "./page-client/page.js";
+import { lastRefNumber } from "./page-client/refs.js";
+import { unlessCrashed } from "./browser/crashes.js";
+import { debuggerSessions, detach, keepAttached } from "./browser/debugger.js";
+import { describeEvent } from "./browser/describe.js";
+import { takeEvents } from "./sessions/events.js";
+import { claimWaitingTab, endGlance, heldTabs, lastTabNumber, tabFor } from "./sessions/tabs.js";
 
 /** @type {Map<number, Call>} */
 const running = new Map();
@@ -38,7 +38,7 @@ export function cancelCalls() {
 
 /**
  * @param {number} id
- * @param {import("./call.js").CallMessage} message
+ * @param {import("./sessions/call.js").CallMessage} message
  */
 export async function runCall(id, message) {
   const call = new Call(message);

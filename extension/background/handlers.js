@@ -17,20 +17,20 @@ import { click, hover, mouse, scroll } from "./actions/pointer.js";
 import { resize } from "./actions/resize.js";
 import { screencast } from "./actions/screencast.js";
 import { screenshot } from "./actions/screenshot.js";
-import { queryElement, readPage, snapshot } from "./actions/see.js";
+import { queryElement, readPage, snapshot } from "./actions/reading.js";
 import { loadState, saveState } from "./actions/state.js";
 import { storage } from "./actions/storage.js";
 import { closeTab, listTabs, selectTab } from "./actions/tabs.js";
 import { wait, waitForTime } from "./actions/wait.js";
-import { stopWithoutStream } from "./link/streams.js";
-import { askPerson } from "./person/take-over.js";
+import { stopWithoutStream } from "./features/streams/streams.js";
+import { askPerson } from "./features/oversight/take-over.js";
 
 /**
- * @typedef {import("./call.js").Call} Call
+ * @typedef {import("./sessions/call.js").Call} Call
  *
  * @typedef {object} Handler
  * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried first; null means that it needs the tab.
- * @property {(call: Call, tab: import("./tabs/held-tab.js").HeldTab) => Promise<object>} [inTab]
+ * @property {(call: Call, tab: import("./sessions/session-tab.js").HeldTab) => Promise<object>} [inTab]
  * @property {boolean} [reads] It gives the page no input, and loads nothing.
  * @property {boolean} [leavesPage] It goes on though the page crashes.
  */

@@ -1,29 +1,29 @@
 // The service worker. Chrome stops it at will, so each module restores its own state here.
 
-import "./tabs/dialogs.js";
-import "./tabs/popups.js";
-import { onChange, onPolicyChange } from "./changes.js";
+import "./browser/dialogs.js";
+import "./browser/popups.js";
+import { onChange, onPolicyChange } from "./base/notifications.js";
 import { cancelCall, cancelCalls, enforceHolds, runCall } from "./dispatch.js";
-import { restoreHeaders } from "./limits/extra-headers.js";
-import { watchForPerson } from "./limits/steering.js";
-import { restoreStrays } from "./limits/strays.js";
-import { startWire } from "./limits/wire.js";
-import { applyGrants, restoreGrants } from "./link/grants.js";
+import { restoreHeaders } from "./policy/extra-headers.js";
+import { watchForPerson } from "./features/oversight/user-navigation.js";
+import { restoreStrays } from "./policy/tabless-requests.js";
+import { startWire } from "./policy/network-rules.js";
+import { applyGrants, restoreGrants } from "./store/grants.js";
 import { sendNotice, startLink } from "./link/link.js";
 import { restoreNotices, sendUnsentNotices } from "./link/notices.js";
-import { restorePairing } from "./link/pairing.js";
-import { endStreams } from "./link/streams.js";
-import { operate } from "./live/input.js";
-import { setWatched, startLiveView } from "./live/view.js";
-import { listenToPerson, showNotifications } from "./person/attention.js";
-import { showBadge } from "./person/badge.js";
-import { restoreConsent } from "./person/consent.js";
-import { restoreControl, sendRevocations } from "./person/control.js";
-import { servePopup } from "./person/popup-requests.js";
-import { personListText, restorePersonList, storePopupToken } from "./person/settings.js";
-import { endOrphanedTakeOvers } from "./person/take-over.js";
-import { restoreRefCounters } from "./reading/refs.js";
-import { heldTabs, release, releaseOrphanedTabs, restoreTabs } from "./tabs/tabs.js";
+import { restorePairing } from "./store/pairing.js";
+import { endStreams } from "./features/streams/streams.js";
+import { operate } from "./features/live-view/input.js";
+import { setWatched, startLiveView } from "./features/live-view/view.js";
+import { listenToPerson, showNotifications } from "./features/oversight/attention.js";
+import { showBadge } from "./features/oversight/badge.js";
+import { restoreConsent } from "./sessions/consent.js";
+import { restoreControl, sendRevocations } from "./sessions/control.js";
+import { servePopup } from "./features/oversight/popup-requests.js";
+import { personListText, restorePersonList, storePopupToken } from "./store/settings.js";
+import { endOrphanedTakeOvers } from "./features/oversight/take-over.js";
+import { restoreRefCounters } from "./page-client/refs.js";
+import { heldTabs, release, releaseOrphanedTabs, restoreTabs } from "./sessions/tabs.js";
 
 // A listener is what makes Chrome start the worker for these events.
 chrome.runtime.onStartup.addListener(() => {});
@@ -32,7 +32,7 @@ chrome.alarms.onAlarm.addListener(() => {});
 
 const reportPersonList = () => sendNotice({ kind: "allowlist", allowlist: personListText() });
 
-/** @param {import("./link/grants.js").Grants} grants */
+/** @param {import("./store/grants.js").Grants} grants */
 function adoptGrants(grants) {
   applyGrants(grants);
   releaseOrphanedTabs();

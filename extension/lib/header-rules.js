@@ -1,7 +1,7 @@
 // Turns a session's extra headers into declarativeNetRequest rules. Chrome judges each step of a redirect
 // by itself, so a header never travels on to another host.
 
-import { ABOVE_ALLOW_RULES, EVERY_TYPE } from "./wire-rules.js";
+import { ABOVE_ALLOW_RULES, EVERY_TYPE } from "./dnr-rules.js";
 
 /** @typedef {{origin: string, anyPort: boolean, headers: [name: string, value: string][]}} HeaderSet */
 

@@ -1,12 +1,12 @@
-import { onPolicyChange } from "../changes.js";
-import { Failure } from "../failure.js";
-import { askReadableFrame, mayRead, readableFrameIds } from "../limits/readable.js";
-import { Stream, streamOf } from "../link/streams.js";
-import { holdOn } from "../person/control.js";
-import { framePatience } from "../reading/frames.js";
-import { callPage, enterPage } from "../reading/page.js";
-import { keepAttached, wake } from "../tabs/debugger.js";
-import { heldTab } from "../tabs/tabs.js";
+import { onPolicyChange } from "../base/notifications.js";
+import { Failure } from "../base/failure.js";
+import { askReadableFrame, mayRead, readableFrameIds } from "../policy/readable.js";
+import { Stream, streamOf } from "../features/streams/streams.js";
+import { holdOn } from "../sessions/control.js";
+import { framePatience } from "../page-client/frames.js";
+import { callPage, enterPage } from "../page-client/page.js";
+import { keepAttached, wake } from "../browser/debugger.js";
+import { heldTab } from "../sessions/tabs.js";
 
 // One frame is heard at a time. Another gets its turn after this much silence.
 const HANDOVER_MS = 1000;
@@ -18,7 +18,7 @@ const OBSTACLES = {
 };
 
 /**
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  * @typedef {object} Listening
  * @property {Stream} stream
  * @property {Set<number>} frames Those that were asked to record.
@@ -87,7 +87,7 @@ function begin(tab) {
 }
 
 /**
- * @param {import("../call.js").Call} call
+ * @param {import("../sessions/call.js").Call} call
  * @param {HeldTab} tab
  */
 export async function audio(call, tab) {

@@ -1,8 +1,8 @@
-import { callPage, enterPage } from "../reading/page.js";
+import { callPage, enterPage } from "../page-client/page.js";
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
 
 /**

@@ -1,11 +1,11 @@
-import { Failure } from "../failure.js";
-import { readCookie } from "../state/format.js";
-import { hostOf, isEmbedded, isSentTo, readJar, writeJar } from "../state/jar.js";
-import { permitReading, permitSite, permitWriting } from "../state/reach.js";
-import { inTurn } from "../state/turn.js";
+import { Failure } from "../base/failure.js";
+import { readCookie } from "../features/site-storage/format.js";
+import { hostOf, isEmbedded, isSentTo, readJar, writeJar } from "../features/site-storage/cookie-store.js";
+import { permitReading, permitSite, permitWriting } from "../features/site-storage/allowlist-checks.js";
+import { inTurn } from "../features/site-storage/transaction.js";
 
 /**
- * @typedef {import("../state/jar.js").Cookie} Cookie
+ * @typedef {import("../features/site-storage/cookie-store.js").Cookie} Cookie
  * @typedef {{name: string, value?: string, domain?: string, path?: string, expires?: number, http_only?: boolean, secure?: boolean, same_site?: string, partition_key?: string}} Given
  */
 
@@ -45,7 +45,7 @@ function fromGiven(given, url, where) {
   return { ...cookie, _crHasCrossSiteAncestor: isEmbedded(cookie) };
 }
 
-/** @param {import("../call.js").Call} call */
+/** @param {import("../sessions/call.js").Call} call */
 export async function cookies(call) {
   /** @type {{op: string, cookies?: Given[]}} */
   const { op, cookies: given } = call.payload;

@@ -1,14 +1,14 @@
-import { Failure } from "../failure.js";
-import { Hands } from "../input/hands.js";
+import { Failure } from "../base/failure.js";
+import { Hands } from "../input/input-sender.js";
 import { Act } from "../input/receipts.js";
-import { permit } from "../limits/policy.js";
-import { attach, send } from "../tabs/debugger.js";
-import { observingFrames, offeredText } from "../tabs/dialogs.js";
-import { withdrawEvents } from "../tabs/events.js";
+import { permit } from "../policy/policy.js";
+import { attach, send } from "../browser/debugger.js";
+import { observingFrames, offeredText } from "../browser/dialogs.js";
+import { withdrawEvents } from "../sessions/events.js";
 
 /**
- * @param {import("../call.js").Call} call
- * @param {import("../tabs/held-tab.js").HeldTab} tab
+ * @param {import("../sessions/call.js").Call} call
+ * @param {import("../sessions/session-tab.js").HeldTab} tab
  */
 export async function dialog(call, tab) {
   const { accept = false, text } = call.payload;

@@ -1,8 +1,8 @@
-import { Failure } from "../failure.js";
+import { Failure } from "../base/failure.js";
 import { acting } from "../input/receipts.js";
-import { aim } from "../input/targets.js";
-import { tryFrame } from "../reading/frames.js";
-import { command, onDebugger, tell } from "../tabs/debugger.js";
+import { aim } from "../page-client/targets.js";
+import { tryFrame } from "../page-client/frames.js";
+import { command, onDebugger, tell } from "../browser/debugger.js";
 import { mouseEvent } from "./pointer.js";
 
 /** @import { Point } from "../../page/protocol.js" */
@@ -13,7 +13,7 @@ const PATH_STEPS = 5;
 
 /** @typedef {import("../input/receipts.js").Act} Act */
 
-/** @type {WeakMap<import("../tabs/held-tab.js").HeldTab, object>} what an HTML5 drag carries */
+/** @type {WeakMap<import("../sessions/session-tab.js").HeldTab, object>} what an HTML5 drag carries */
 const carried = new WeakMap();
 
 onDebugger("Input.dragIntercepted", (tab, { data }) => carried.set(tab, data));
@@ -63,9 +63,9 @@ export const drag = acting(async (act, { from, to }) => {
 
 /**
  * @param {Act} act
- * @param {import("../input/targets.js").Aimed} source
+ * @param {import("../page-client/targets.js").Aimed} source
  * @param {Point} roughly where the destination was before the source was scrolled into view
- * @param {import("../input/targets.js").Target} to
+ * @param {import("../page-client/targets.js").Target} to
  */
 async function carry(act, source, roughly, to) {
   const { call, tab, hands } = act;

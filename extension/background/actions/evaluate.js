@@ -1,13 +1,13 @@
 import { findElement } from "../../page/scripts.js";
-import { dialogFailure } from "../call.js";
-import { Failure, messageOf } from "../failure.js";
-import { atTarget, isGiven, patiently } from "../input/targets.js";
-import { permitScope, siteOf } from "../limits/policy.js";
-import { callFrame, enterPage, PageGone } from "../reading/page.js";
-import { boundedResult } from "../script/result.js";
-import { prepareToStop, stopIfBusy } from "../script/runaway.js";
-import { callIn, findWorlds, isAlive } from "../script/worlds.js";
-import { send, tell, wake } from "../tabs/debugger.js";
+import { dialogFailure } from "../sessions/call.js";
+import { Failure, messageOf } from "../base/failure.js";
+import { atTarget, isGiven, patiently } from "../page-client/targets.js";
+import { permitScope, siteOf } from "../policy/policy.js";
+import { callFrame, enterPage, PageGone } from "../page-client/page.js";
+import { boundedResult } from "../features/scripts/result.js";
+import { prepareToStop, stopIfBusy } from "../features/scripts/terminate.js";
+import { callIn, findWorlds, isAlive } from "../features/scripts/worlds.js";
+import { send, tell, wake } from "../browser/debugger.js";
 
 /** @import { Where } from "../../page/protocol.js" */
 
@@ -19,10 +19,10 @@ const LOOK_FIRST = "What it did until then stays done, so look at the page befor
 const objectGroup = SOURCE_NAME;
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
- * @typedef {import("../reading/page.js").Frame} Frame
- * @typedef {import("../script/worlds.js").World} World
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../page-client/page.js").Frame} Frame
+ * @typedef {import("../features/scripts/worlds.js").World} World
  */
 
 /**

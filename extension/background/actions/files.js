@@ -1,10 +1,10 @@
-import { Failure } from "../failure.js";
+import { Failure } from "../base/failure.js";
 import { acting } from "../input/receipts.js";
-import { atTarget, patiently } from "../input/targets.js";
-import { callFrame } from "../reading/page.js";
-import { withRefs } from "../reading/refs.js";
-import { send } from "../tabs/debugger.js";
-import { downloadOf } from "../tabs/downloads.js";
+import { atTarget, patiently } from "../page-client/targets.js";
+import { callFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
+import { send } from "../browser/debugger.js";
+import { downloadOf } from "../browser/downloads.js";
 import { clickTarget } from "./pointer.js";
 
 /** @import { SentFile } from "../../page/protocol.js" */
@@ -98,7 +98,7 @@ export const upload = acting(async (act, payload) => {
 
 /**
  * The daemon reads the file, and keeps its path from the agent.
- * @param {import("../call.js").Call} call
+ * @param {import("../sessions/call.js").Call} call
  */
 export async function download(call) {
   const found = downloadOf(call.session.key, call.payload.id);

@@ -1,9 +1,9 @@
-import { dialogFailure } from "../call.js";
-import { Failure } from "../failure.js";
+import { dialogFailure } from "../sessions/call.js";
+import { Failure } from "../base/failure.js";
 import { acting } from "../input/receipts.js";
-import { atTarget, patiently, prepareIn } from "../input/targets.js";
-import { callFrame } from "../reading/page.js";
-import { referentOf } from "../reading/refs.js";
+import { atTarget, patiently, prepareIn } from "../page-client/targets.js";
+import { callFrame } from "../page-client/page.js";
+import { referentOf } from "../page-client/refs.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "./keyboard.js";
 import { clickTarget, pressAndRelease } from "./pointer.js";
 
@@ -11,14 +11,14 @@ import { clickTarget, pressAndRelease } from "./pointer.js";
 
 /**
  * @typedef {import("../input/receipts.js").Act} Act
- * @typedef {import("../input/targets.js").Target & {value?: string, values?: string[]}} Asked
- * @typedef {{index: number, values: string[], frame: import("../reading/page.js").Frame, kind: FieldKind}} Field
+ * @typedef {import("../page-client/targets.js").Target & {value?: string, values?: string[]}} Asked
+ * @typedef {{index: number, values: string[], frame: import("../page-client/page.js").Frame, kind: FieldKind}} Field
  */
 
 /** @param {Asked} asked */
 const valuesOf = ({ value, values }) => values ?? (value === undefined ? [] : [value]);
 
-/** @param {{frame: import("../reading/page.js").Frame}[]} places */
+/** @param {{frame: import("../page-client/page.js").Frame}[]} places */
 const inOneDocument = (places) => places.every(({ frame }) => frame.page === places[0].frame.page);
 
 /**

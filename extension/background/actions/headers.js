@@ -1,8 +1,8 @@
 import { normalizeTypedUrl, parseWebUrl } from "../../lib/url.js";
-import { Failure } from "../failure.js";
-import { headersOf, replaceHeaders } from "../limits/extra-headers.js";
-import { permitScope } from "../limits/policy.js";
-import { wireReady } from "../limits/wire.js";
+import { Failure } from "../base/failure.js";
+import { headersOf, replaceHeaders } from "../policy/extra-headers.js";
+import { permitScope } from "../policy/policy.js";
+import { wireReady } from "../policy/network-rules.js";
 
 const MAX_DOMAINS = 32;
 const MAX_HEADERS = 32;
@@ -12,7 +12,7 @@ const BARE_HOST = /^(\[[^\]]+\]|[^:/]+)$/;
 const tooMany = (cause) =>
   new Failure("validation_error", cause, "Remove some, by giving them an empty value.");
 
-/** @param {import("../call.js").Call} call */
+/** @param {import("../sessions/call.js").Call} call */
 export async function setHeaders(call) {
   /** @type {{domain: string, headers: Record<string, string>}} */
   const { domain, headers } = call.payload;

@@ -1,12 +1,12 @@
 import { characterEvents, chordEvents, parseChord } from "../../lib/keys.js";
-import { dialogFailure } from "../call.js";
-import { Failure, messageOf } from "../failure.js";
-import { IS_MAC } from "../input/hands.js";
+import { dialogFailure } from "../sessions/call.js";
+import { Failure, messageOf } from "../base/failure.js";
+import { IS_MAC } from "../input/input-sender.js";
 import { acting } from "../input/receipts.js";
-import { aim } from "../input/targets.js";
-import { tryFrame } from "../reading/frames.js";
-import { callFrame } from "../reading/page.js";
-import { withRefs } from "../reading/refs.js";
+import { aim } from "../page-client/targets.js";
+import { tryFrame } from "../page-client/frames.js";
+import { callFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
 
 /** @import { WireNode } from "../../page/protocol.js" */
 
@@ -36,7 +36,7 @@ export const press = acting(async (act, { key, phase }) => {
 
 /**
  * @param {Act} act
- * @param {import("../input/hands.js").InputEvent[]} events
+ * @param {import("../input/input-sender.js").InputEvent[]} events
  * @param {number} [held] the modifiers that are down afterwards
  */
 async function stroke(act, events, held = act.tab.held.modifiers) {
@@ -64,7 +64,7 @@ export function withSubmit(entered, submitted, how) {
 
 /**
  * @param {Act} act
- * @param {import("../reading/page.js").Frame} frame
+ * @param {import("../page-client/page.js").Frame} frame
  * @param {{node: WireNode, value: string, masked: boolean}} read
  */
 export async function fieldReport({ call, tab }, frame, { node, value, masked }) {
@@ -87,7 +87,7 @@ export function rejection({ ref, value, masked }, result) {
 
 /**
  * @param {Act} act
- * @param {import("../input/targets.js").Aimed & {box?: boolean}} aimed
+ * @param {import("../page-client/targets.js").Aimed & {box?: boolean}} aimed
  * @param {string[]} characters
  */
 async function typeCharacters(act, aimed, characters) {

@@ -1,21 +1,21 @@
-import "../logs/console.js";
-import "../logs/network.js";
+import "../features/logs/console.js";
+import "../features/logs/network.js";
 import { maskValues } from "../../page/worker-masking.js";
-import { Failure, ignoreChromeError } from "../failure.js";
-import { maskUrl } from "../limits/masking.js";
-import { permit } from "../limits/policy.js";
-import { mayRead } from "../limits/readable.js";
-import { jsonBytes } from "../logs/buffer.js";
-import { logOf } from "../logs/tab-log.js";
-import { framePatience } from "../reading/frames.js";
-import { attach } from "../tabs/debugger.js";
+import { Failure, ignoreChromeError } from "../base/failure.js";
+import { maskUrl } from "../policy/masking.js";
+import { permit } from "../policy/policy.js";
+import { mayRead } from "../policy/readable.js";
+import { jsonBytes } from "../features/logs/buffer.js";
+import { logOf } from "../features/logs/tab-log.js";
+import { framePatience } from "../page-client/frames.js";
+import { attach } from "../browser/debugger.js";
 
 const MAX_SHOWN_LENGTH = 4000;
 const MAX_PENDING = 20;
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
 
 /**
@@ -75,7 +75,7 @@ export async function readNetwork(call, tab) {
   /** @param {Record<string, string>} headers */
   const shownHeaders = (headers) =>
     Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, cut(mask(value))]));
-  /** @param {import("../logs/network.js").LoggedRequest} request */
+  /** @param {import("../features/logs/network.js").LoggedRequest} request */
   const show = ({ at, method, url, type, status, error, ...request }) => {
     if (!mayRead(tab, request.page)) return null;
     const asked = { at_unix_ms: at, method, type, error };

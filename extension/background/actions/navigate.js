@@ -1,24 +1,24 @@
-import { Failure, ignoreChromeError } from "../failure.js";
-import { permit, readRefusal } from "../limits/policy.js";
-import { drive } from "../limits/steering.js";
-import { noteHost } from "../limits/strays.js";
-import { wireReady } from "../limits/wire.js";
-import { joinGroup } from "../person/groups.js";
-import { askPage, topFrame } from "../reading/page.js";
-import { injectOnArrival } from "../reading/page-scripts.js";
-import { attach, keepAttached, send } from "../tabs/debugger.js";
-import { describeTab } from "../tabs/describe.js";
-import { eventMark, eventsSince, withdrawEvents } from "../tabs/events.js";
-import { awaitLoad } from "../tabs/loading.js";
-import { everHadTab, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../tabs/tabs.js";
+import { Failure, ignoreChromeError } from "../base/failure.js";
+import { permit, readRefusal } from "../policy/policy.js";
+import { drive } from "../features/oversight/user-navigation.js";
+import { noteHost } from "../policy/tabless-requests.js";
+import { wireReady } from "../policy/network-rules.js";
+import { joinGroup } from "../browser/groups.js";
+import { askPage, topFrame } from "../page-client/page.js";
+import { injectOnArrival } from "../page-client/page-scripts.js";
+import { attach, keepAttached, send } from "../browser/debugger.js";
+import { describeTab } from "../browser/describe.js";
+import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
+import { awaitLoad } from "../browser/loading.js";
+import { everHadTab, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../sessions/tabs.js";
 import { showTab } from "./tabs.js";
 
 // Chrome names a download a moment after it has given up the navigation.
 const DOWNLOAD_NOTICE_MS = 500;
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
 
 /** @param {Call} call */

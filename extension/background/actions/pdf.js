@@ -1,13 +1,13 @@
-import { Failure } from "../failure.js";
-import { FrameTree, tryFrame } from "../reading/frames.js";
-import { askPage, callFrame, enterPage, topFrame } from "../reading/page.js";
-import { command, wake } from "../tabs/debugger.js";
+import { Failure } from "../base/failure.js";
+import { FrameTree, tryFrame } from "../page-client/frames.js";
+import { askPage, callFrame, enterPage, topFrame } from "../page-client/page.js";
+import { command, wake } from "../browser/debugger.js";
 
-/** @typedef {import("../reading/page.js").Frame} Frame */
+/** @typedef {import("../page-client/page.js").Frame} Frame */
 
 /**
- * @param {import("../call.js").Call} call
- * @param {import("../tabs/held-tab.js").HeldTab} tab
+ * @param {import("../sessions/call.js").Call} call
+ * @param {import("../sessions/session-tab.js").HeldTab} tab
  */
 export async function pdf(call, tab) {
   await enterPage(call, tab);

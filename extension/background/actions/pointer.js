@@ -1,9 +1,9 @@
 import { MODIFIER_BITS } from "../../lib/keys.js";
-import { Failure } from "../failure.js";
+import { Failure } from "../base/failure.js";
 import { acting } from "../input/receipts.js";
-import { aim, atTarget, isGiven, patiently } from "../input/targets.js";
-import { callFrame, topFrame } from "../reading/page.js";
-import { withRefs } from "../reading/refs.js";
+import { aim, atTarget, isGiven, patiently } from "../page-client/targets.js";
+import { callFrame, topFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
 
 /** @import { Point, Where } from "../../page/protocol.js" */
 
@@ -12,13 +12,13 @@ const MAX_CLICK_ATTEMPTS = 3;
 
 /**
  * @typedef {import("../input/receipts.js").Act} Act
- * @typedef {import("../input/targets.js").Aimed} Aimed
- * @typedef {import("../input/targets.js").Target} Target
+ * @typedef {import("../page-client/targets.js").Aimed} Aimed
+ * @typedef {import("../page-client/targets.js").Target} Target
  * @typedef {keyof typeof BUTTON_BITS} Button
  */
 
 /**
- * @param {import("../tabs/held-tab.js").HeldTab} tab whose held buttons it changes
+ * @param {import("../sessions/session-tab.js").HeldTab} tab whose held buttons it changes
  * @param {"move" | "down" | "up"} phase
  * @param {Point} point
  * @param {{button?: Button, clickCount?: number, modifiers?: number}} [options]
@@ -118,7 +118,7 @@ export const scroll = acting(async (act, payload) => {
   const { call, tab } = act;
   const delta = { x: payload.dx ?? 0, y: payload.dy ?? 0 };
   /**
-   * @param {import("../reading/page.js").Frame} frame
+   * @param {import("../page-client/page.js").Frame} frame
    * @param {Where} [where]
    */
   const move = async (frame, where) => {

@@ -1,7 +1,7 @@
-import { callPage, enterPage } from "../reading/page.js";
-import { command, onDebugger, tell, wake } from "../tabs/debugger.js";
+import { callPage, enterPage } from "../page-client/page.js";
+import { command, onDebugger, tell, wake } from "../browser/debugger.js";
 
-/** @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
 
 /** @type {WeakMap<HeldTab, Record<string, unknown>>} */
 const metrics = new WeakMap();
@@ -12,7 +12,7 @@ onDebugger("attached", (tab) => {
 });
 
 /**
- * @param {import("../call.js").Call} call
+ * @param {import("../sessions/call.js").Call} call
  * @param {HeldTab} tab
  */
 export async function resize(call, tab) {

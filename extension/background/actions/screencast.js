@@ -1,14 +1,14 @@
-import { Failure } from "../failure.js";
-import { Stream, streamOf } from "../link/streams.js";
-import { watchFrames } from "../live/camera.js";
-import { enterPage } from "../reading/page.js";
+import { Failure } from "../base/failure.js";
+import { Stream, streamOf } from "../features/streams/streams.js";
+import { watchFrames } from "../features/streams/frame-capture.js";
+import { enterPage } from "../page-client/page.js";
 
 /** @type {WeakMap<Stream, ReturnType<typeof watchFrames>>} */
 const watches = new WeakMap();
 
 /**
- * @param {import("../call.js").Call} call
- * @param {import("../tabs/held-tab.js").HeldTab} tab
+ * @param {import("../sessions/call.js").Call} call
+ * @param {import("../sessions/session-tab.js").HeldTab} tab
  */
 export async function screencast(call, tab) {
   const { op } = call.payload;
@@ -30,7 +30,7 @@ export async function screencast(call, tab) {
   return { id: stream.id };
 }
 
-/** @param {import("../tabs/held-tab.js").HeldTab} tab */
+/** @param {import("../sessions/session-tab.js").HeldTab} tab */
 function start(tab) {
   const stream = new Stream(tab, "screencast", () => watch.stop());
   const watch = watchFrames(tab, { masked: true }, ({ mime_type, data }) => stream.push({ mime_type, data }));

@@ -1,20 +1,20 @@
-import { Failure } from "../failure.js";
-import { atTarget, inTopViewport, isGiven } from "../input/targets.js";
-import { boxesToCover } from "../reading/covers.js";
-import { FrameTree, tryFrame } from "../reading/frames.js";
-import { drawCovers, drawLabels, enlargePart, fitImage } from "../reading/image.js";
-import { callFrame, enterPageInUse, topFrame } from "../reading/page.js";
-import { withRefs } from "../reading/refs.js";
-import { command, glimpse, wake } from "../tabs/debugger.js";
-import { findListeners } from "./see.js";
+import { Failure } from "../base/failure.js";
+import { atTarget, inTopViewport, isGiven } from "../page-client/targets.js";
+import { boxesToCover } from "../page-client/redactions.js";
+import { FrameTree, tryFrame } from "../page-client/frames.js";
+import { drawCovers, drawLabels, enlargePart, fitImage } from "../page-client/image.js";
+import { callFrame, enterPageInUse, topFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
+import { command, glimpse, wake } from "../browser/debugger.js";
+import { findListeners } from "./reading.js";
 
 /** @import { PageResult } from "../../page/protocol.js" */
 
 const MAX_SIDE = 2000;
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  */
 
@@ -84,7 +84,7 @@ export async function maskedPicture(call, tab, live) {
   const covers = [...before, ...inArea(await scan(true))];
   const size = { width: area.width * scale, height: area.height * scale };
   const marks = labels.map(({ ref, box }) => ({ ref, box: inPage(box) }));
-  /** @type {import("../reading/image.js").Overlay} */
+  /** @type {import("../page-client/image.js").Overlay} */
   const overlay = (context, source) => {
     if (cutOut) enlargePart(context, source, view.viewport, area);
     drawCovers(covers, area)(context, source);
@@ -98,7 +98,7 @@ export async function maskedPicture(call, tab, live) {
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {import("../reading/page.js").Frame} frame
+ * @param {import("../page-client/page.js").Frame} frame
  * @returns {Promise<(box: Box) => Box>} from the frame's viewport to the top one
  */
 async function placementOf(call, tab, frame) {
@@ -125,7 +125,7 @@ function elementBox(call, tab) {
 /**
  * @param {Call} call
  * @param {HeldTab} tab
- * @param {import("../reading/page.js").Frame} top
+ * @param {import("../page-client/page.js").Frame} top
  * @param {boolean} inViewOnly
  */
 async function refLabels(call, tab, top, inViewOnly) {

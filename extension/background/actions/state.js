@@ -1,6 +1,6 @@
-import { Failure } from "../failure.js";
-import { refusalOf, siteOf } from "../limits/policy.js";
-import { MAX_ENTRIES, MAX_STATE_BYTES, readState, STATE_VERSION, writeEntry } from "../state/format.js";
+import { Failure } from "../base/failure.js";
+import { refusalOf, siteOf } from "../policy/policy.js";
+import { MAX_ENTRIES, MAX_STATE_BYTES, readState, STATE_VERSION, writeEntry } from "../features/site-storage/format.js";
 import {
   getsSecureCookies,
   hasExpired,
@@ -9,15 +9,15 @@ import {
   labelOf,
   readJar,
   writeJar,
-} from "../state/jar.js";
-import { addressesOf, permitAll, permitOrigin, permitReading } from "../state/reach.js";
-import { inTurn } from "../state/turn.js";
+} from "../features/site-storage/cookie-store.js";
+import { addressesOf, permitAll, permitOrigin, permitReading } from "../features/site-storage/allowlist-checks.js";
+import { inTurn } from "../features/site-storage/transaction.js";
 
 // Each keeps a tab until the whole load has succeeded.
 const MAX_ORIGINS = 32;
 const MAX_NAMED = 100;
 
-/** @typedef {import("../call.js").Call} Call */
+/** @typedef {import("../sessions/call.js").Call} Call */
 
 /** @param {string[]} names @param {number} [most] */
 const shortened = (names, most = MAX_NAMED) =>
@@ -70,7 +70,7 @@ function planLoad(call) {
     if (refused) outside.push(`the storage of ${origin}`);
     return !refused;
   });
-  /** @type {Map<import("../state/jar.js").Cookie, string[]>} */
+  /** @type {Map<import("../features/site-storage/cookie-store.js").Cookie, string[]>} */
   const cookies = new Map();
   for (const cookie of state.cookies) {
     const addresses = addressesOf(call, cookie, near, "write");

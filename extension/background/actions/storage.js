@@ -1,7 +1,7 @@
-import { permitOrigin } from "../state/reach.js";
-import { inTurn } from "../state/turn.js";
+import { permitOrigin } from "../features/site-storage/allowlist-checks.js";
+import { inTurn } from "../features/site-storage/transaction.js";
 
-/** @param {import("../call.js").Call} call */
+/** @param {import("../sessions/call.js").Call} call */
 export async function storage(call) {
   /** @type {{op: string, entries?: Record<string, string>, keys?: string[]}} */
   const { op, entries = {}, keys } = call.payload;

@@ -1,13 +1,13 @@
-import { dialogFailure } from "../call.js";
-import { ignoreChromeError } from "../failure.js";
-import { attach, send } from "../tabs/debugger.js";
-import { describeTab } from "../tabs/describe.js";
-import { withdrawEvents } from "../tabs/events.js";
-import { makeCurrent, tabsOf } from "../tabs/tabs.js";
+import { dialogFailure } from "../sessions/call.js";
+import { ignoreChromeError } from "../base/failure.js";
+import { attach, send } from "../browser/debugger.js";
+import { describeTab } from "../browser/describe.js";
+import { withdrawEvents } from "../sessions/events.js";
+import { makeCurrent, tabsOf } from "../sessions/tabs.js";
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
 
 /** @param {HeldTab} tab */

@@ -1,17 +1,17 @@
-import { Failure, ignoreChromeError } from "../failure.js";
-import { Activity } from "../input/activity.js";
-import { maskUrl } from "../limits/masking.js";
-import { FrameTree, tryFrame } from "../reading/frames.js";
-import { callFrame, callPage, enterPage, topFrame } from "../reading/page.js";
-import { Walk } from "../reading/walks.js";
-import { wake } from "../tabs/debugger.js";
+import { Failure, ignoreChromeError } from "../base/failure.js";
+import { Activity } from "../browser/activity.js";
+import { maskUrl } from "../policy/masking.js";
+import { FrameTree, tryFrame } from "../page-client/frames.js";
+import { callFrame, callPage, enterPage, topFrame } from "../page-client/page.js";
+import { Walk } from "../page-client/walks.js";
+import { wake } from "../browser/debugger.js";
 
 const POLL_MS = 40;
 const NETWORK_IDLE_MS = 500;
 
 /**
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
 
 /**

@@ -1,23 +1,23 @@
 // The frame around every action that gives input: watch, act, settle, and say truly what came of it.
 
-import { LOOK_FIRST } from "../call.js";
-import { Failure } from "../failure.js";
-import { FrameTree, tryFrame } from "../reading/frames.js";
-import { enterPageInUse, PageGone } from "../reading/page.js";
-import { withRefs } from "../reading/refs.js";
-import { describeEvent } from "../tabs/describe.js";
-import { eventMark, eventsSince, withdrawEvents } from "../tabs/events.js";
-import { Activity } from "./activity.js";
-import { Hands } from "./hands.js";
-import { Settling } from "./settle.js";
+import { LOOK_FIRST } from "../sessions/call.js";
+import { Failure } from "../base/failure.js";
+import { FrameTree, tryFrame } from "../page-client/frames.js";
+import { enterPageInUse, PageGone } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
+import { describeEvent } from "../browser/describe.js";
+import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
+import { Activity } from "../browser/activity.js";
+import { Hands } from "./input-sender.js";
+import { Settling } from "./effect-waiter.js";
 
 const MAX_OBSERVED_FRAMES = 8;
 const WATCH_PATIENCE_MS = 1000;
 
 /**
- * @typedef {import("../tabs/held-tab.js").HeldTab} HeldTab
- * @typedef {import("../call.js").Call} Call
- * @typedef {import("../reading/page.js").Frame} Frame
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {Record<string, any>} Receipt
  */
 
@@ -54,7 +54,7 @@ export class Act {
 
   /**
    * Marks the moment before the input. The frame is observing already, and the others start to.
-   * @param {{frame: Frame, node?: import("../reading/refs.js").PublicNode, opaque?: boolean}} target
+   * @param {{frame: Frame, node?: import("../page-client/refs.js").PublicNode, opaque?: boolean}} target
    */
   async begin({ frame, node, opaque }) {
     const { call, tab } = this;
@@ -109,7 +109,7 @@ export class Act {
   /**
    * A tab's end is no sign that input arrived: the person may have closed it, or it may have crashed.
    * But popups do close themselves at a click, and so does a tab whose last question is answered.
-   * @param {import("./settle.js").Sighting[]} sightings
+   * @param {import("./effect-waiter.js").Sighting[]} sightings
    */
   #vanishedUnheard(sightings) {
     const { call, tab } = this;
@@ -135,7 +135,7 @@ export class Act {
       happened[type] = detail;
       withdrawEvents(tab, event);
     }
-    /** @type {Record<"before" | "after" | "touched", import("../reading/refs.js").PublicNode[]>} */
+    /** @type {Record<"before" | "after" | "touched", import("../page-client/refs.js").PublicNode[]>} */
     const outline = { before: [], after: [], touched: [] };
     for (const { frame, changes } of sightings) {
       notes.push(...(changes ? (changes.signs ?? []).map(String) : ["A frame was replaced."]));

@@ -2,10 +2,10 @@
 
 import { fromBase64, normalizePairingCode } from "../../lib/proof.js";
 import { normalizeRelayBaseUrl } from "../../lib/settings.js";
-import { noteChange } from "../changes.js";
-import { changeSettings, relayBaseUrl } from "../person/settings.js";
+import { noteChange } from "../base/notifications.js";
+import { changeSettings, relayBaseUrl } from "../store/settings.js";
 import { LinkError, openChannel } from "./channel.js";
-import { currentPairing, forgetPairing, storePairing } from "./pairing.js";
+import { currentPairing, forgetPairing, storePairing } from "../store/pairing.js";
 
 // Chrome stops a worker after 30 s without a message or a call of its API.
 const PING_MS = 20_000;

@@ -1,6 +1,6 @@
 // What the person did, for the daemon's audit log. It is stored until the link can carry it.
 
-import { readRecord, writeRecord } from "../stored.js";
+import { readRecord, writeRecord } from "../base/records.js";
 import { sendNotice } from "./link.js";
 
 const KEY = "relaydNotices";

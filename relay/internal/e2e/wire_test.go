@@ -266,7 +266,7 @@ func TestTheRulesAreBackAfterTheExtensionReloads(t *testing.T) {
 
 func TestChromiumTakesEveryShapeOfRule(t *testing.T) {
 	refused := headlessRig(t).openPopup(t).eval(t, `(async () => {
-		const {wireRules} = await import("/lib/wire-rules.js"), {parseAllowlist} = await import("/lib/allowlist.js");
+		const {wireRules} = await import("/lib/dnr-rules.js"), {parseAllowlist} = await import("/lib/allowlist.js");
 		const hosts = ["https://a.test", "https://*.a.test:*", "localhost", "http://[::1]", "10.0.0.1:8443", "a.b.c.d.e.f.g.test"];
 		const paths = Array.from({length: 90}, (_, n) => "/" + "x".repeat(n)).concat("/a|b,c(d)", "/é");
 		const entries = parseAllowlist(["https://a.b.c.d.e.f.g.h.i.j.test", "http://"].concat(hosts.flatMap(host => paths.map(path => host + path.replace(",", "%2C")))).join());

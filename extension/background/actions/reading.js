@@ -1,0 +1,173 @@
+import { Failure, ignoreChromeError } from "../base/failure.js";
+import { atTarget, inTopViewport, isGiven } from "../page-client/targets.js";
+import { FrameTree, framePatience, tryFrame } from "../page-client/frames.js";
+import { LISTENER_SIGNAL, listenerSearches } from "../page-client/listeners.js";
+import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
+import { keepWalk, keptWalks, Walk, walkAt } from "../page-client/walks.js";
+import { wake } from "../browser/debugger.js";
+import { describeTab } from "../browser/describe.js";
+
+/** @import { WalkOptions, Where } from "../../page/protocol.js" */
+
+const MAX_DIFF_BYTES = 4 << 20;
+// Room for what was inserted into the part that an earlier snapshot had read.
+const DIFF_MARGIN_BYTES = 8192;
+// Quiet walks share one id, so that they cannot crowd out the readings that a page keeps for cursors.
+const QUIET_WALK = "wquiet";
+
+/**
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ */
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {import("../page-client/page.js").Frame} top
+ * @param {FrameTree} tree
+ * @param {boolean} [quick] A huge page is not searched, since the search cannot stop early.
+ */
+export async function findListeners(call, tab, top, tree, quick = false) {
+  const input = { signal: LISTENER_SIGNAL };
+  const searches = listenerSearches(tab);
+  const { value } = await callFrame(call, tab, top, "prepareListenerScan", input);
+  if (quick && value.huge) return;
+  const surveyFrames = async () => {
+    const frames = top.hasFrames ? await tree.below(top) : [];
+    await Promise.all(frames.map((frame) => tryFrame(call, tab, frame, "prepareListenerScan", input)));
+  };
+  /** @type {Promise<void> | undefined} Frames get scripts for this only if there is something to point out. */
+  let surveying;
+  const pointing = Promise.allSettled(
+    searches.map(async (search) => {
+      const pointOut = await search(top.page ?? "");
+      if (!pointOut) return;
+      surveying ??= surveyFrames();
+      await surveying;
+      await pointOut();
+    }),
+  );
+  await call.within(tab, pointing, framePatience(call));
+  if (!surveying) return;
+  // A frame that hangs may have used up the time of the others.
+  await surveying;
+  if (top.hasFrames) await call.within(tab, pointing, framePatience(call));
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {WalkOptions} options
+ * @param {(walk: Walk) => number} plan gives the bytes to read
+ */
+async function startWalk(call, tab, options, plan) {
+  const [top, tree] = [topFrame(), new FrameTree(call, tab)];
+  const fromTop = !(options.find || options.interactive || call.payload.diff || isGiven(call.payload));
+  if (options.kind === "outline") await findListeners(call, tab, top, tree, fromTop);
+  /**
+   * @param {import("../page-client/page.js").Frame} frame
+   * @param {Where} [root]
+   */
+  const start = async (frame, root) => {
+    const walk = new Walk(frame, { ...options, root });
+    if (call.quiet) walk.id = QUIET_WALK;
+    walk.listenersKnown = !fromTop || options.kind !== "outline";
+    const nodes = await walk.read(call, tab, 0, plan(walk), tree);
+    if (!call.quiet) keepWalk(tab, walk);
+    return { walk, nodes, start: 0 };
+  };
+  return isGiven(call.payload) ? atTarget(call, tab, call.payload, start) : start(top);
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {Walk} walk gets the last snapshot of the same kind to be compared with
+ */
+function planDiff(tab, walk) {
+  const kind = (/** @type {Walk} */ { options }) => JSON.stringify(options);
+  const last = keptWalks(tab).findLast((earlier) => kind(earlier) === kind(walk));
+  walk.baseline = { nodes: [...(last?.nodes ?? [])], partial: Boolean(last && !last.done) };
+  return last && !last.done ? last.size + DIFF_MARGIN_BYTES : MAX_DIFF_BYTES;
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {WalkOptions} options
+ */
+async function read(call, tab, options) {
+  const { cursor, diff, max_bytes: maxBytes } = call.payload;
+  const url = await enterPageInUse(call, tab);
+  if (url === "about:blank") {
+    // Chrome runs no extension script in an empty tab, unless a page opened it.
+    const blank = await callPage(call, tab, "status").then(
+      () => false,
+      () => true,
+    );
+    if (blank) return { url, title: "", walk: "w", start: 0, nodes: [], done: true };
+  }
+  const describing = describeTab(call, tab);
+  // It throws once the session has ended, and so will the reading.
+  describing.catch(() => {});
+  await wake(call, tab).catch(ignoreChromeError);
+  const goOn = async () => {
+    const { walk, start } = walkAt(tab, cursor, options.kind);
+    if (!walk.listenersKnown) await findListeners(call, tab, topFrame(), new FrameTree(call, tab));
+    walk.listenersKnown = true;
+    const offset = Number(cursor.split(".")[2] ?? 0);
+    return { walk, start, nodes: walk.baseline ? [] : await walk.read(call, tab, start, maxBytes + offset) };
+  };
+  const { walk, start, nodes } = await (cursor
+    ? goOn()
+    : startWalk(call, tab, options, (fresh) => (diff ? planDiff(tab, fresh) : maxBytes)));
+  const page = { url, title: (await describing).title, walk: walk.id };
+  if (!walk.baseline)
+    return { ...page, start, nodes, done: walk.done && start + nodes.length >= walk.nodes.length };
+  return {
+    ...page,
+    before: walk.baseline.nodes,
+    nodes: walk.nodes,
+    partial: walk.baseline.partial || !walk.done,
+  };
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ */
+export function snapshot(call, tab) {
+  return read(call, tab, { kind: "outline", interactive: call.payload.interactive, find: call.payload.find });
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ */
+export function readPage(call, tab) {
+  return read(call, tab, { kind: "markdown" });
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ */
+export async function queryElement(call, tab) {
+  await enterPage(call, tab);
+  const querying = atTarget(call, tab, call.payload, async (frame, where) => {
+    const { node, box, ...found } = (await callFrame(call, tab, frame, "queryElement", where)).value;
+    if (!node) return { exists: false, count: 0 };
+    const [{ ref }] = await withRefs(call, tab, frame, [node]);
+    const { point, scale } = await inTopViewport(call, tab, frame, box, false);
+    return {
+      ...found,
+      exists: true,
+      ref,
+      box: { x: point.x, y: point.y, width: box.width * scale, height: box.height * scale },
+    };
+  });
+  return querying.catch((error) => {
+    if (error instanceof Failure && error.code === "stale_ref") return { exists: false, count: 0 };
+    throw error;
+  });
+}

@@ -1,0 +1,54 @@
+// A crash looks like many other troubles to the steps that it cuts short, so it is named in one place.
+
+import { Failure } from "../base/failure.js";
+import { onDebugger } from "./debugger.js";
+
+// What a step may make of a page that has stopped answering.
+const SYMPTOMS = new Set(["stale_ref", "unsupported_page", "outcome_unknown", "timeout"]);
+
+/**
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ */
+
+/** @type {WeakMap<HeldTab, Call>} */
+const dependents = new WeakMap();
+
+/** @param {Call} call */
+function crashFailure(call) {
+  const hint = 'Navigate with history "reload", or close the tab.';
+  if (!call.acted) return new Failure("unsupported_page", "The page has crashed.", hint);
+  const cause = "The page crashed after input had been sent.";
+  return new Failure("outcome_unknown", cause, `${hint} Look before you try again.`);
+}
+
+/** @param {HeldTab} tab */
+async function hasCrashed(tab) {
+  const now = await chrome.tabs.get(tab.chromeId).catch(() => null);
+  return now?.status === "unloaded" && !now.discarded;
+}
+
+/**
+ * Runs an action that cannot outlast its page's process.
+ * @template T
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {() => T} run
+ */
+export async function unlessCrashed(call, tab, run) {
+  dependents.set(tab, call);
+  try {
+    return await run();
+  } catch (error) {
+    const suspect = !(error instanceof Failure) || SYMPTOMS.has(error.code);
+    throw suspect && (await hasCrashed(tab)) ? crashFailure(call) : error;
+  } finally {
+    dependents.delete(tab);
+  }
+}
+
+// Chrome keeps later commands for the tab's next page, so the call would wait out its time.
+onDebugger("Inspector.targetCrashed", (tab, _params, session) => {
+  const call = dependents.get(tab);
+  if (session === undefined) call?.end(crashFailure(call));
+});

@@ -1,0 +1,63 @@
+// Tabs and events as a session may know them. A page that it may not read has no title here.
+
+import { readRefusal, refusalOf, siteOf } from "../policy/policy.js";
+import { withdrawEvents } from "../sessions/events.js";
+import { heldTabs, isCurrent } from "../sessions/tabs.js";
+
+const MAX_URL_LENGTH = 8192;
+const MAX_TITLE_LENGTH = 512;
+
+/**
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ */
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @returns {Promise<{tab_id: string, active: boolean, url: string, title: string, withheld?: boolean}>}
+ */
+export async function describeTab(call, tab) {
+  const now = await chrome.tabs.get(tab.chromeId).catch(() => null);
+  const url = now?.url || now?.pendingUrl || "about:blank";
+  const known = { tab_id: tab.id, active: isCurrent(tab) };
+  if (readRefusal(call, url)) return { ...known, url: "", title: "", withheld: true };
+  return {
+    ...known,
+    url: url.slice(0, MAX_URL_LENGTH),
+    title: (now?.title ?? "").slice(0, MAX_TITLE_LENGTH),
+  };
+}
+
+/**
+ * The rest of an address that the session may not load could hold the person's secrets.
+ * @param {string} address
+ */
+export function withoutQuery(address) {
+  const url = URL.parse(address);
+  if (!url) return "";
+  return url.origin === "null" ? url.protocol : (url.origin + url.pathname).slice(0, MAX_URL_LENGTH);
+}
+
+/**
+ * @param {Call} call
+ * @param {import("../sessions/events.js").TabEvent} event
+ * @returns {Promise<{type: string, detail?: object, outline?: object}>}
+ */
+export async function describeEvent(call, { tabId, type, detail }) {
+  if (type === "download") return { type, detail: detail.describe() };
+  if (type !== "navigation" && type !== "popup" && type !== "hand_back") return { type, detail };
+  const tab = heldTabs().find(({ id }) => id === (detail.tab_id ?? tabId));
+  const now = tab && (await describeTab(call, tab));
+  if (type === "hand_back") {
+    const outline = now && !now.withheld ? await detail.compare(call) : undefined;
+    return { type, detail: { url: now?.url ?? "", title: now?.title ?? "" }, outline };
+  }
+  if (now?.withheld || readRefusal(call, detail.url)) {
+    const refused = type === "navigation" && refusalOf(call.session, detail.url);
+    return { type: refused ? "blocked" : type, detail: { ...detail, url: siteOf(detail.url) } };
+  }
+  if (tab && type === "popup") withdrawEvents(tab, "navigation");
+  const url = now && now.url !== "about:blank" ? now.url : detail.url;
+  return { type, detail: type === "popup" ? { ...detail, url } : { url, title: now?.title ?? "" } };
+}

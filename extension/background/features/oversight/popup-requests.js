@@ -1,0 +1,214 @@
+// What the popup may ask of the worker.
+
+import { admits, parseAllowlist } from "../../../lib/allowlist.js";
+import { normalizeTypedUrl, parseWebUrl } from "../../../lib/url.js";
+import { noteRequestFromPage } from "../../base/notifications.js";
+import { messageOf } from "../../base/failure.js";
+import { listsOf, refusalOf, siteOf } from "../../policy/policy.js";
+import { watchForPerson } from "./user-navigation.js";
+import { noteLoadedHosts } from "../../policy/tabless-requests.js";
+import { wireReady } from "../../policy/network-rules.js";
+import { allSessions, sessionByKey } from "../../store/grants.js";
+import { linkView, moveTo, pair, unpair } from "../../link/link.js";
+import { notePersonDid } from "../../link/notices.js";
+import { askPage, topFrame } from "../../page-client/page.js";
+import { heldTab, heldTabs, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../../sessions/tabs.js";
+import {
+  consentAnswers,
+  consentRequests,
+  isAsking,
+  recordAnswer,
+  setAsking,
+  withdrawAnswer,
+} from "../../sessions/consent.js";
+import {
+  isPaused,
+  isRevoked,
+  isStopped,
+  mayReadActive,
+  recentActions,
+  revoke,
+  setPaused,
+  setReadActive,
+  setStopped,
+  takeOverOf,
+} from "../../sessions/control.js";
+import { joinGroup } from "../../browser/groups.js";
+import { changeSettings, personListText } from "../../store/settings.js";
+import { handBack } from "./take-over.js";
+
+/** @param {string | null} sessionKey */
+async function tabViews(sessionKey) {
+  const views = tabsOf(sessionKey).map(async ({ chromeId, shared }) => {
+    const tab = await chrome.tabs.get(chromeId).catch(() => null);
+    return { id: chromeId, title: tab?.title ?? "", url: tab?.url ?? "", shared };
+  });
+  return Promise.all(views);
+}
+
+/** @returns {Promise<import("../../../lib/popup-protocol.js").PopupState>} */
+async function popupState() {
+  const live = allSessions().filter(({ key }) => !isRevoked(key));
+  const sessions = live.map(async ({ key, id, name, scopes, own }) => {
+    const asked = takeOverOf(key);
+    const tabId = heldTabs().find((tab) => tab.id === asked?.tabId)?.chromeId ?? -1;
+    const takeOver = asked ? { message: asked.message, tabId } : null;
+    return {
+      key,
+      id,
+      name,
+      scopes,
+      own,
+      takeOver,
+      paused: isPaused(key),
+      recent: recentActions(key),
+      tabs: await tabViews(key),
+    };
+  });
+  /** @template {{session: string | null}} T @param {T} entry */
+  const named = (entry) => ({ ...entry, sessionName: sessionByKey(entry.session)?.name ?? "" });
+  return {
+    stopped: isStopped(),
+    asking: isAsking(),
+    readActive: mayReadActive(),
+    stopShortcut: (await chrome.commands.getAll()).find(({ name }) => name === "stop-all")?.shortcut ?? "",
+    requests: consentRequests().map(named),
+    answers: consentAnswers().map(named),
+    link: linkView(),
+    allowlistRaw: personListText(),
+    sessions: await Promise.all(sessions),
+    waiting: await tabViews(null),
+  };
+}
+
+/**
+ * A refusal's own hint speaks to an agent, and would tell the person to "ask the person".
+ * @param {import("../../store/grants.js").Session | undefined} session
+ * @param {string} address
+ */
+function stepsToAllow(session, address) {
+  try {
+    const url = parseWebUrl(address);
+    return listsOf(session)
+      .filter(({ entries }) => !admits(entries, url))
+      .map(({ owner, fix }) => (owner === "person" ? "add it in the Allowlist view" : fix))
+      .map((step, index) => `${index === 0 ? "To allow it," : "Also"} ${step}.`);
+  } catch {
+    return []; // No list can admit it, and the refusal says why.
+  }
+}
+
+/**
+ * @param {number} chromeId
+ * @param {string | null} sessionKey
+ */
+async function share(chromeId, sessionKey) {
+  const { url = "" } = await chrome.tabs.get(chromeId);
+  const session = sessionByKey(sessionKey);
+  if (sessionKey !== null && !session) throw new Error("That session has ended. Choose another.");
+  const refusal = refusalOf(session, url);
+  if (refusal) throw new Error([refusal.message, ...stepsToAllow(session, url)].join(" "));
+  const earlier = heldTab(chromeId);
+  if (earlier?.session === sessionKey && earlier.sharedSite === siteOf(url)) return makeCurrent(earlier);
+  if (tabsOf(sessionKey).length >= MAX_TABS_PER_SESSION) {
+    throw new Error(`A session holds at most ${MAX_TABS_PER_SESSION} tabs. Take one back first.`);
+  }
+  if (earlier) release(earlier);
+  const [tab, stored] = hold(chromeId, sessionKey, siteOf(url));
+  notePersonDid("share", { session: sessionKey, site: siteOf(url) });
+  makeCurrent(tab);
+  await Promise.all([stored, joinGroup(tab), noteLoadedHosts(tab), watchForPerson(tab)]);
+  await wireReady();
+}
+
+/**
+ * For the person's own eyes, so no allowlist applies.
+ * @param {number} chromeId
+ * @returns {Promise<import("../../../lib/popup-protocol.js").TabCapture>}
+ */
+async function capture(chromeId) {
+  const { url, title, value } = await askPage(chromeId, topFrame(), "capturePage", {
+    domBytes: 16384,
+    textBytes: 8192,
+  });
+  const selection = await askPage(chromeId, topFrame(), "captureSelection", { selector: "", maxBytes: 8192 });
+  return { ...value, page_url: url, title, selected_text: selection.value.value };
+}
+
+/** @param {import("../../../lib/popup-protocol.js").PopupRequest} request */
+async function answer(request) {
+  switch (request.type) {
+    case "state":
+      return popupState();
+    case "pair":
+      return pair(request.relayBaseUrl, request.code, request.name ?? "");
+    case "unpair":
+      await unpair();
+      return heldTabs().forEach(release);
+    case "setAddress":
+      return moveTo(request.relayBaseUrl);
+    case "saveAllowlist":
+      parseAllowlist(request.raw);
+      return changeSettings({ openTabAllowlistRaw: request.raw });
+    case "share":
+      return share(request.tabId, request.session);
+    case "unshare": {
+      const tab = heldTab(request.tabId);
+      if (tab) notePersonDid("unshare", { session: tab.session });
+      return tab && release(tab);
+    }
+    case "answer": {
+      const session = request.answer === "always" ? null : request.session;
+      return recordAnswer({
+        site: request.site,
+        session,
+        scope: request.scope,
+        allow: request.answer !== "no",
+      });
+    }
+    case "setAnswer": {
+      if (/^([a-z]+:\/\/)?[^/?#]*\*/i.test(request.site.trim())) {
+        throw new Error("An answer is for one site, such as example.com. Patterns go in the Allowlist view.");
+      }
+      const site = siteOf(normalizeTypedUrl(request.site));
+      if (!site) throw new Error("Name a site, such as example.com.");
+      return recordAnswer({ site, session: null, allow: request.allow });
+    }
+    case "withdraw":
+      return withdrawAnswer(request);
+    case "setOptions":
+      if (request.asking !== undefined) await setAsking(request.asking);
+      return request.readActive === undefined ? undefined : setReadActive(request.readActive);
+    case "pause":
+    case "resume":
+      return setPaused(request.session, request.type === "pause");
+    case "revoke":
+      tabsOf(request.session).forEach(release);
+      return revoke(request.session);
+    case "handBack":
+      return handBack(request.session);
+    case "stopAll":
+    case "resumeAll":
+      return setStopped(request.type === "stopAll");
+    case "capture":
+      return capture(request.tabId);
+    default:
+      throw new Error("The popup and the worker differ. Reload the extension.");
+  }
+}
+
+/** @param {Promise<void>} started its failure is what the popup shows */
+export function servePopup(started) {
+  chrome.runtime.onMessage.addListener((request, sender, reply) => {
+    // A page script has the extension's id too, but lives in the page's process.
+    if (sender.origin !== location.origin) return false;
+    noteRequestFromPage();
+    started
+      .then(() => answer(request))
+      .then(
+        (value) => reply({ ok: true, value }),
+        (error) => reply({ ok: false, error: messageOf(error) }),
+      );
+    return true;
+  });
+}

@@ -1,0 +1,181 @@
+// Take-overs: the person has the tab to themselves until they hand back.
+
+import { showTab } from "../../actions/tabs.js";
+import { Call } from "../../sessions/call.js";
+import { Failure } from "../../base/failure.js";
+import { refusalOf } from "../../policy/policy.js";
+import { watchForPerson } from "./user-navigation.js";
+import { wireReady } from "../../policy/network-rules.js";
+import { sessionByKey } from "../../store/grants.js";
+import { notePersonDid } from "../../link/notices.js";
+import { isManaged } from "../../store/pairing.js";
+import { isWatched } from "../live-view/view.js";
+import { enterPage, topFrame } from "../../page-client/page.js";
+import { Walk } from "../../page-client/walks.js";
+import { reportEvent, withdrawEvents } from "../../sessions/events.js";
+import { heldTabs, release, tabsOf } from "../../sessions/tabs.js";
+import { answerFor, consentRequests } from "../../sessions/consent.js";
+import { beginTakeOver, endTakeOver, holdOn, takeOverOf, takeOvers } from "../../sessions/control.js";
+
+const COMPARED_BYTES = 32 << 10;
+const POLL_MS = 50;
+const OUTLINE_PATIENCE_MS = 2000;
+// The addresses and dialogs that a sign-in passes through carry its secrets.
+const PRIVATE_EVENTS = /** @type {const} */ (["navigation", "blocked", "download", "dialog"]);
+const NOBODY_WATCHES =
+  'No live view is open, so nobody has seen this yet. Tell the person to run "relayd watch" and answer there.';
+
+/** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
+
+/** @type {WeakMap<HeldTab, import("../../page-client/refs.js").PublicNode[]>} the page as the session left it */
+const asLeft = new WeakMap();
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @returns {Promise<import("../../page-client/refs.js").PublicNode[]>} nothing, for a page that cannot be read
+ */
+function outlineOf(call, tab) {
+  return new Walk(topFrame(), { kind: "outline" }).read(call, tab, 0, COMPARED_BYTES).catch(() => []);
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ */
+async function rememberPage(call, tab) {
+  // A sign-in often leads off the list, which is when the person is needed most.
+  const readable = await enterPage(call, tab).then(
+    () => true,
+    () => false,
+  );
+  asLeft.set(tab, readable ? await outlineOf(call, tab) : []);
+}
+
+/** @param {HeldTab} tab */
+async function loadIfBlocked(tab) {
+  if (tab.load.error === "net::ERR_BLOCKED_BY_CLIENT") await chrome.tabs.reload(tab.chromeId);
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ */
+export async function askPerson(call, tab) {
+  await rememberPage(call, tab);
+  call.outlastsHold = true;
+  const unattended = isManaged();
+  await beginTakeOver({
+    session: call.session.key,
+    tabId: tab.id,
+    message: call.payload.message,
+    unattended,
+  });
+  if (unattended) return { waiting: true, note: isWatched() ? undefined : NOBODY_WATCHES };
+  await Promise.all([wireReady(), showTab(tab)]);
+  watchForPerson(tab);
+  await loadIfBlocked(tab);
+  chrome.action.openPopup().catch(() => {});
+  return { waiting: true };
+}
+
+/**
+ * The person takes the managed browser's mouse and keyboard, asked or not.
+ * @param {string} session
+ * @param {HeldTab} tab
+ */
+export async function takeControls(session, tab) {
+  const asked = takeOverOf(session);
+  if (asked && !asked.unattended) return;
+  notePersonDid("take_over", { session });
+  await beginTakeOver({ session, tabId: tab.id, message: asked?.message ?? "" });
+  if (!asked) {
+    const look = new Call({ session, action: "take_over", payload: {}, timeout_ms: OUTLINE_PATIENCE_MS });
+    await rememberPage(look, tab);
+  }
+  await Promise.all([wireReady(), watchForPerson(tab)]);
+  await loadIfBlocked(tab);
+}
+
+/**
+ * The session learns nothing of a popup of the person's, unless it is still open and on the list.
+ * @param {HeldTab} opener
+ * @param {string} id
+ */
+async function settlePopup(opener, id) {
+  const popup = tabsOf(opener.session).find((tab) => tab.id === id);
+  const url = popup ? await addressOf(popup) : "";
+  if (popup && refusalOf(sessionByKey(popup.session), url)) letGo(popup);
+  for (const type of /** @type {const} */ ([...PRIVATE_EVENTS, "closed"]))
+    withdrawEvents({ id, session: opener.session }, type);
+  if (popup && !popup.gone) reportEvent(opener, "popup", { tab_id: id, url });
+}
+
+/** @param {HeldTab} tab */
+const addressOf = async (tab) => (await chrome.tabs.get(tab.chromeId).catch(() => null))?.url ?? "";
+
+/**
+ * Nobody could reach a tab of the managed browser again, so there it is closed.
+ * @param {HeldTab} tab
+ */
+function letGo(tab) {
+  release(tab);
+  if (isManaged()) chrome.tabs.remove(tab.chromeId).catch(() => {});
+}
+
+/** @param {string} key */
+export async function handBack(key) {
+  const tab = heldTabs().find(({ id }) => id === takeOverOf(key)?.tabId);
+  const popups = takeOverOf(key)?.popups ?? [];
+  if (tab) await Promise.all(popups.map((id) => settlePopup(tab, id)));
+  const url = tab ? await addressOf(tab) : "";
+  notePersonDid("hand_back", { session: key });
+  if (tab) {
+    for (const type of PRIVATE_EVENTS) withdrawEvents(tab, type);
+    if (tab.dialog) reportEvent(tab, "dialog", tab.dialog);
+    if (refusalOf(sessionByKey(key), url)) letGo(tab);
+    else reportEvent(tab, "hand_back", { compare: (/** @type {Call} */ call) => compare(call, tab) });
+    tab.personUntil = 0;
+  }
+  await endTakeOver(key);
+  await wireReady();
+  for (const held of tabsOf(key)) {
+    if (held === tab || popups.includes(held.id)) watchForPerson(held);
+  }
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ */
+async function compare(call, tab) {
+  return { before: asLeft.get(tab) ?? [], after: await outlineOf(call, tab) };
+}
+
+/** Without its tab, there is nothing left to hand back. */
+export function endOrphanedTakeOvers() {
+  for (const { session, tabId, popups = [] } of takeOvers()) {
+    if (heldTabs().some(({ id }) => id === tabId)) continue;
+    for (const tab of tabsOf(session)) {
+      if (popups.includes(tab.id)) letGo(tab);
+    }
+    endTakeOver(session);
+  }
+}
+
+/** @param {Call} call */
+export async function waitForPerson(call) {
+  const start = performance.now();
+  const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
+  const asked = questions();
+  call.awaiting = "the person, who has not answered yet";
+  while (holdOn(call.session.key)?.code === "paused" || questions().length > 0)
+    await call.pause(null, POLL_MS);
+  const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
+  if (refused?.scope) {
+    const cause = `The person said no to the ${refused.scope} scope on ${refused.site}.`;
+    throw new Failure("denied", cause, "Do without that.");
+  }
+  if (refused) throw new Failure("denied", `The person said no to ${refused.site}.`, "Do without that site.");
+  return { waited_ms: Math.round(performance.now() - start) };
+}

@@ -1,0 +1,108 @@
+// State actions take turns, so that none sees another's half-done work. One that fails is undone.
+
+import { Failure, messageOf } from "../../base/failure.js";
+import { ScratchTab } from "./scratch-tab.js";
+
+const UNDO_PATIENCE_MS = 30_000;
+
+/** @typedef {import("../../sessions/call.js").Call} Call */
+
+/** @type {Promise<unknown>} */
+let queue = Promise.resolve();
+
+export class Turn {
+  /** @type {ScratchTab[]} */
+  #tabs = [];
+  /** @type {(() => Promise<unknown>)[]} */
+  #undoSteps = [];
+  #call;
+
+  /** @param {Call} call */
+  constructor(call) {
+    this.#call = call;
+  }
+
+  /**
+   * Starts a step unless the call has ended, and waits no longer than the call lasts.
+   * @template T
+   * @param {() => Promise<T>} start
+   * @returns {Promise<T>}
+   */
+  async step(start) {
+    await this.#call.until(null, () => true);
+    const ended = /** @type {Promise<never>} */ (this.#call.until(null, () => false));
+    return Promise.race([ended, start()]);
+  }
+
+  /** @param {string} origin */
+  async open(origin) {
+    this.#call.awaiting = `the storage of ${origin}`;
+    const tab = new ScratchTab(origin);
+    this.#tabs.push(tab);
+    await this.step(() => tab.load());
+    return tab;
+  }
+
+  /** @param {() => Promise<unknown>} undo */
+  onFailure(undo) {
+    this.#undoSteps.unshift(undo);
+  }
+
+  /** @param {ScratchTab} tab one that has been prepared */
+  apply(tab) {
+    this.onFailure(() => tab.ask("undo"));
+    return this.step(() => tab.ask("apply"));
+  }
+
+  /**
+   * Goes on past the call's end.
+   * @param {unknown} error
+   * @returns {Promise<unknown>} what to throw
+   */
+  async undo(error) {
+    if (this.#undoSteps.length === 0) return error;
+    /** @type {Promise<never>} */
+    const tooLong = new Promise((_, reject) =>
+      setTimeout(reject, UNDO_PATIENCE_MS, new Error("the browser did not answer")),
+    );
+    const outcomes = await Promise.allSettled(this.#undoSteps.map((step) => Promise.race([step(), tooLong])));
+    const problems = outcomes.flatMap((outcome) =>
+      outcome.status === "rejected" ? messageOf(outcome.reason) : [],
+    );
+    if (problems.length > 0) {
+      const cause = `${messageOf(error)} Not everything could be put back: ${problems.join(" ")}`;
+      return new Failure(
+        "outcome_unknown",
+        cause,
+        "Close the site's tabs, and see what it holds with save_state.",
+      );
+    }
+    const { code, hint } =
+      error instanceof Failure ? error : { code: "unsupported_page", hint: "Try again." };
+    return new Failure(code, `${messageOf(error)} Everything is as it was before.`, hint);
+  }
+
+  close() {
+    return Promise.all(this.#tabs.map((tab) => tab.close()));
+  }
+}
+
+/**
+ * @template T
+ * @param {Call} call
+ * @param {(turn: Turn) => Promise<T>} work
+ */
+export async function inTurn(call, work) {
+  const [turn, earlier, over] = [new Turn(call), queue, Promise.withResolvers()];
+  queue = earlier.then(() => over.promise);
+  try {
+    call.awaiting = "an earlier action on cookies or storage";
+    await turn.step(() => earlier);
+    return await work(turn);
+  } catch (error) {
+    throw await turn.undo(error);
+  } finally {
+    await turn.close();
+    over.resolve(undefined);
+  }
+}

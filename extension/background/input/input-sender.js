@@ -1,0 +1,120 @@
+// Sends input: trusted, through the debugger, or made by script where Chrome refuses the debugger.
+
+import { isPaste, MODIFIER_BITS } from "../../lib/keys.js";
+import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
+import { callFrame } from "../page-client/page.js";
+import { send, wake } from "../browser/debugger.js";
+
+/** @import { Point } from "../../page/protocol.js" */
+
+export const IS_MAC = navigator.userAgent.includes("Macintosh");
+// Chrome's answers to a command that it never passed on.
+const NOT_SENT = /Debugger is not attached|Cannot access a chrome-extension/i;
+
+/**
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {{type: string, code?: string, modifiers?: number, text?: string, x?: number, y?: number}} InputEvent
+ * @typedef {Pick<import("../page-client/targets.js").Aimed, "frame"> & {framePoint?: Point}} Place
+ */
+
+export class Hands {
+  /** Whether any input so far was made by script. */
+  synthetic = false;
+  #call;
+  #tab;
+
+  /**
+   * @param {Call} call
+   * @param {HeldTab} tab
+   * @param {boolean} trusted
+   */
+  constructor(call, tab, trusted) {
+    this.#call = call;
+    this.#tab = tab;
+    this.trusted = trusted;
+  }
+
+  /**
+   * @param {Call} call
+   * @param {HeldTab} tab
+   */
+  static async take(call, tab) {
+    const trusted = await wake(call, tab).then(() => true, ignoreChromeError);
+    return new Hands(call, tab, trusted ?? false);
+  }
+
+  /**
+   * The events go out together, which is many times faster than one by one, and keeps their order.
+   * @param {Place} place
+   * @param {InputEvent[]} events
+   */
+  async send({ frame, framePoint }, events) {
+    const [call, tab] = [this.#call, this.#tab];
+    if (events.some(isPaste)) {
+      throw new Failure(
+        "forbidden",
+        "A session cannot paste: the clipboard is the person's.",
+        "Enter text with fill or type.",
+      );
+    }
+    if (events.some(isCopyOrCut)) {
+      throw new Failure(
+        "forbidden",
+        "A session cannot copy or cut: the clipboard is the person's.",
+        "Read text with capture_selection, and remove it with Backspace.",
+      );
+    }
+    call.awaiting = "the page to take the input";
+    const unsent = this.trusted ? await this.#sendTrusted(events) : events;
+    if (unsent.length === 0) return;
+    call.acted = true;
+    this.trusted = false;
+    this.synthetic = true;
+    const local = unsent.map((event) => ("x" in event ? { ...event, ...framePoint } : event));
+    await callFrame(call, tab, frame, "synthesize", { events: local });
+  }
+
+  /**
+   * @param {InputEvent[]} events
+   * @returns {Promise<InputEvent[]>} those that surely did not go out, as the debugger had been taken away
+   */
+  async #sendTrusted(events) {
+    const [call, tab] = [this.#call, this.#tab];
+    for (let start = 0, end = 1; start < events.length; start = end++) {
+      // Inserted text takes another route to the page than keys do, and could overtake them.
+      while (end < events.length && events[start].type !== "text" && events[end].type !== "text") end++;
+      const results = await call.step(tab, () => {
+        call.acted = true;
+        return Promise.allSettled(events.slice(start, end).map((event) => dispatch(tab, event)));
+      });
+      const failed = results.findIndex(({ status }) => status === "rejected");
+      if (failed < 0) continue;
+      const { reason } = /** @type {PromiseRejectedResult} */ (results[failed]);
+      if (NOT_SENT.test(messageOf(reason))) return events.slice(start + failed);
+      throw reason;
+    }
+    return [];
+  }
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {InputEvent} event
+ */
+function dispatch(tab, event) {
+  if (event.type === "text") return send(tab, "Input.insertText", { text: event.text });
+  return send(
+    tab,
+    event.type.startsWith("mouse") ? "Input.dispatchMouseEvent" : "Input.dispatchKeyEvent",
+    event,
+  );
+}
+
+/** @param {InputEvent} event */
+function isCopyOrCut({ type, code = "", modifiers = 0 }) {
+  const holds = (/** @type {string} */ name) => (modifiers & (MODIFIER_BITS.get(name) ?? 0)) !== 0;
+  if (type === "keyUp") return false;
+  if (holds("Control") || holds("Meta")) return ["KeyC", "KeyX", "Insert"].includes(code);
+  return holds("Shift") && code === "Delete";
+}

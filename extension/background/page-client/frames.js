@@ -1,0 +1,160 @@
+// Finds the frames of a page that a session may use. No script goes into the others.
+
+import { Failure } from "../base/failure.js";
+import { frameRefusal } from "../policy/policy.js";
+import { callFrame } from "./page.js";
+
+/** @import { FrameHandle } from "../../page/protocol.js" */
+
+// A frame in another process can hang by itself.
+const FRAME_PATIENCE_MS = 2000;
+const MAX_FRAMES = 32;
+
+/**
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("./page.js").Frame} Frame
+ * @typedef {{frame: Frame, index: number}} Child
+ */
+
+/**
+ * How long a part of a page may keep a call waiting. A longer deadline gives it longer.
+ * @param {Call} call
+ */
+export const framePatience = (call) => Math.max(FRAME_PATIENCE_MS, call.msLeft / 5);
+
+/**
+ * callFrame for a frame whose trouble must not end the action.
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {Frame} frame
+ * @param {string} operation
+ * @param {object} [input]
+ * @returns {Promise<any>} the value, or undefined
+ */
+export async function tryFrame(call, tab, frame, operation, input) {
+  /** @type {unknown} */
+  let value;
+  const asking = callFrame(call, tab, frame, operation, input).then(
+    (answer) => {
+      value = answer.value ?? null;
+    },
+    () => {},
+  );
+  await call.within(tab, asking, framePatience(call));
+  return value;
+}
+
+/** One call's view of a tab's frames. */
+export class FrameTree {
+  #call;
+  #tab;
+  /** @type {Promise<chrome.webNavigation.GetAllFrameResultDetails[] | null> | undefined} */
+  #listing;
+  /** @type {Map<Frame, Promise<Child[]>>} */
+  #children = new Map();
+
+  /**
+   * @param {Call} call
+   * @param {HeldTab} tab
+   */
+  constructor(call, tab) {
+    this.#call = call;
+    this.#tab = tab;
+  }
+
+  /** @param {Frame} parent */
+  #childrenOf(parent) {
+    const children = this.#children.get(parent) ?? this.#greetChildren(parent);
+    this.#children.set(parent, children);
+    return children;
+  }
+
+  /** @param {Frame} parent */
+  async #listChildren(parent) {
+    this.#listing ??= chrome.webNavigation.getAllFrames({ tabId: this.#tab.chromeId });
+    return ((await this.#listing) ?? []).filter(
+      ({ parentFrameId, errorOccurred, url }) =>
+        parentFrameId === parent.id && !errorOccurred && !frameRefusal(this.#call, { url }, parent.origin),
+    );
+  }
+
+  /** @param {Frame} parent */
+  async #greetChildren(parent) {
+    const listed = await this.#listChildren(parent);
+    const greeted = listed.slice(0, MAX_FRAMES).map(async ({ frameId }) => {
+      const frame = { id: frameId, parent };
+      const identity = await tryFrame(this.#call, this.#tab, frame, "frameIdentity");
+      return identity ? [{ frame, index: identity.index }] : [];
+    });
+    return (await Promise.all(greeted)).flat();
+  }
+
+  /**
+   * @param {Frame} parent
+   * @returns {Promise<Frame[]>} the usable frames below it, which do not know their owner ids yet
+   */
+  async below(parent) {
+    const frames = [parent];
+    for (const frame of frames) {
+      if (frames.length <= MAX_FRAMES)
+        frames.push(...(await this.#childrenOf(frame)).map((child) => child.frame));
+    }
+    return frames.slice(1);
+  }
+
+  /**
+   * @param {Frame} parent
+   * @param {FrameHandle} handle
+   * @returns {Promise<Frame | null>} null for a frame that is withheld
+   */
+  async inside(parent, { ownerId, index: known, foreign }) {
+    // Greeting a page's many empty frames is slow, and a foreign frame is none of them.
+    if (foreign && (await this.#listChildren(parent)).every(({ url }) => url === "about:blank")) return null;
+    const children = await this.#childrenOf(parent);
+    if (children.length === 0) return null;
+    const index = known ?? (await tryFrame(this.#call, this.#tab, parent, "frameIndex", { ownerId }));
+    const candidates = children.filter((child) => child.index === index);
+    const frame = index >= 0 ? candidates[0]?.frame : await this.#findByTag(parent, ownerId, candidates);
+    return frame ? Object.assign(frame, { ownerId }) : null;
+  }
+
+  /**
+   * @param {Frame} parent
+   * @param {number} ownerId
+   * @param {Child[]} candidates
+   */
+  async #findByTag(parent, ownerId, candidates) {
+    if (candidates.length === 0) return undefined;
+    const tag = crypto.randomUUID();
+    await tryFrame(this.#call, this.#tab, parent, "tagFrame", { ownerId, tag });
+    for (const pause of [0, 20, 200]) {
+      await this.#call.pause(this.#tab, pause);
+      for (const { frame } of candidates) {
+        if ((await tryFrame(this.#call, this.#tab, frame, "frameIdentity"))?.tags.includes(tag)) return frame;
+      }
+    }
+    return undefined;
+  }
+
+  /**
+   * @param {Frame} parent
+   * @returns {Promise<Frame[]>} the usable frames below it that a person can see
+   */
+  async visibleBelow(parent) {
+    const frames = [parent];
+    for (const frame of frames) {
+      if (frames.length > MAX_FRAMES || (await this.#childrenOf(frame)).length === 0) continue;
+      for (const handle of (await tryFrame(this.#call, this.#tab, frame, "listFrames")) ?? []) {
+        const child = await this.inside(frame, handle);
+        if (child) frames.push(child);
+      }
+    }
+    return frames.slice(1);
+  }
+}
+
+export function withheldFailure() {
+  const cause = "That is in a frame that is withheld: its site is not allowed, or it has not loaded.";
+  return new Failure("blocked", cause, "Work outside the frame, or have its site allowed.");
+}

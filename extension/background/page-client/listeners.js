@@ -1,0 +1,105 @@
+// Shows the page scripts which elements have listeners for clicks and drops. Only the debugger can see those.
+
+import { debuggerSessions, send } from "../browser/debugger.js";
+
+const MAX_NEW_LISTENERS = 4000;
+// Other commands get their turn between batches.
+const BATCH = 200;
+// A framework's root listens for nearly every type of event, on behalf of what is inside it.
+const MAX_OWN_EVENT_TYPES = 30;
+const KINDS = new Map([
+  ...["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"].map(
+    (type) => /** @type {const} */ ([type, "click"]),
+  ),
+  ["drop", "drop"],
+]);
+
+/** The start of the events' names. It is random, so that pages cannot listen for it. */
+export const LISTENER_SIGNAL = crypto.randomUUID();
+
+/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+
+/** @type {WeakMap<HeldTab, {page: string, tries: Map<string, number>}>} */
+const pointedOut = new WeakMap();
+
+/**
+ * Runs in the page's own world.
+ * @this {EventTarget}
+ * @param {string} type
+ */
+function signal(type) {
+  return !this.dispatchEvent(new Event(type, { composed: true, cancelable: true }));
+}
+
+/**
+ * Gets a search ready for each of the tab's processes, since one may hang.
+ * @param {HeldTab} tab
+ * @returns {((page: string) => Promise<(() => Promise<void>) | null>)[]} Each takes the top document's id. If
+ *   it finds new listeners, it gives a function that points them out to the frames that expect the signal by then.
+ */
+export function listenerSearches(tab) {
+  return debuggerSessions(tab).map((session) => {
+    const root = send(tab, "Runtime.evaluate", { expression: "document" }, session);
+    root.catch(() => {});
+    return async (page) => searchIn(tab, session, (await root).result.objectId, triesIn(tab, page));
+  });
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {string} page
+ */
+function triesIn(tab, page) {
+  const state = pointedOut.get(tab);
+  const tries = state?.page === page ? state.tries : new Map();
+  pointedOut.set(tab, { page, tries });
+  return tries;
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {string | undefined} session
+ * @param {string} objectId its document
+ * @param {Map<string, number>} tries
+ */
+async function searchIn(tab, session, objectId, tries) {
+  /** @param {string} method @param {Record<string, unknown>} params */
+  const ask = (method, params) => send(tab, method, params, session);
+  /** @type {{listeners: {type: string, backendNodeId?: number}[]}} */
+  const { listeners } = await ask("DOMDebugger.getEventListeners", {
+    objectId,
+    depth: -1,
+    pierce: true,
+  });
+  const typesByNode = new Map();
+  for (const { type, backendNodeId } of listeners) {
+    typesByNode.set(backendNodeId, (typesByNode.get(backendNodeId) ?? new Set()).add(type));
+  }
+  const fresh = new Map();
+  for (const { type, backendNodeId } of listeners) {
+    if (typesByNode.get(backendNodeId).size > MAX_OWN_EVENT_TYPES) continue;
+    const kind = KINDS.get(type);
+    const key = `${session} ${backendNodeId} ${kind}`;
+    // A frame that was not listening gets one more chance.
+    if (kind && backendNodeId && (tries.get(key) ?? 0) < 2 && fresh.size < MAX_NEW_LISTENERS)
+      fresh.set(key, { kind, backendNodeId });
+  }
+  const objectGroup = "listeners";
+  /** @param {[string, {kind: string, backendNodeId: number}]} entry */
+  const pointOut = async ([key, { kind, backendNodeId }]) => {
+    tries.set(key, (tries.get(key) ?? 0) + 1);
+    const { object } = await ask("DOM.resolveNode", { backendNodeId, objectGroup });
+    const call = { objectId: object.objectId, functionDeclaration: signal.toString(), silent: true };
+    const heard = await ask("Runtime.callFunctionOn", {
+      ...call,
+      arguments: [{ value: LISTENER_SIGNAL + kind }],
+    });
+    if (heard.result.value) tries.set(key, Number.POSITIVE_INFINITY);
+  };
+  if (fresh.size === 0) return null;
+  return async () => {
+    const waiting = [...fresh];
+    while (waiting.length > 0) await Promise.allSettled(waiting.splice(0, BATCH).map(pointOut));
+    ask("Runtime.releaseObjectGroup", { objectGroup }).catch(() => {});
+  };
+}

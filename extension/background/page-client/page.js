@@ -1,0 +1,166 @@
+// Calls the page scripts, and injects them where they are missing.
+
+import { callPageScripts } from "../../page/scripts.js";
+import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
+import { keepSecretParameters, knownSecretParameters } from "../policy/masking.js";
+import { frameRefusal, permit } from "../policy/policy.js";
+import { isAwake, wake } from "../browser/debugger.js";
+import { awaitLoad, loadFailure } from "../browser/loading.js";
+import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
+import { injectScripts, scriptsArriving } from "./page-scripts.js";
+import { staleFailure } from "./refs.js";
+
+/** @import { WireNode } from "../../page/protocol.js" */
+
+/**
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ *
+ * @typedef {object} Frame
+ * @property {number} id Chrome's; 0 for the top frame.
+ * @property {string} [page] The document that it held when it first answered. Later calls insist on it.
+ * @property {string} [origin]
+ * @property {boolean} [hasFrames]
+ * @property {Frame} [parent]
+ * @property {number} [ownerId] The parent's number for the iframe element.
+ *
+ * @typedef {object} Answer
+ * @property {string} page
+ * @property {string} url
+ * @property {string} origin
+ * @property {string} title
+ * @property {boolean} hasFrames
+ * @property {any} [value]
+ * @property {{code: string, message: string, hint: string, likely?: WireNode}} [failure]
+ */
+
+/** @returns {Frame} */
+export const topFrame = () => ({ id: 0 });
+
+/** The tab has no document that could answer. */
+export class NoPage extends Failure {}
+
+/** The frame holds another document than the one that was meant. */
+export class PageGone extends Failure {
+  constructor() {
+    super("stale_ref", "The page has been replaced by another.", "Take a new snapshot.");
+  }
+}
+
+/**
+ * @param {number} tabId
+ * @param {Frame} frame
+ * @param {string} operation one of page/operations.js
+ * @param {object} input
+ * @returns {Promise<Answer>} not yet checked against any allowlist
+ */
+export async function askPage(tabId, frame, operation, input) {
+  const where = { target: { tabId, frameIds: [frame.id] }, injectImmediately: true };
+  const request = { operation, input, page: frame.page, parameters: knownSecretParameters() };
+  const args = /** @type {[string]} */ ([JSON.stringify(request)]);
+  const run = async () =>
+    (await chrome.scripting.executeScript({ ...where, func: callPageScripts, args }))[0]?.result;
+  const arriving = () => frame.id === 0 && scriptsArriving(tabId);
+  if (arriving()) await arriving();
+  let answer = (await askThroughPort(tabId, frame.id, args[0])) ?? (await run());
+  if (!answer && frame.page === undefined) {
+    await (arriving() || injectScripts(where.target));
+    answer = await run();
+  }
+  if (!answer) throw new PageGone();
+  keepPortOpen(tabId, frame.id);
+  const { parameters, ...rest } = JSON.parse(answer);
+  if (parameters.length > 0) await keepSecretParameters(parameters);
+  return rest;
+}
+
+/**
+ * Makes sure that the tab shows a page, and that the session may use it.
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @returns {Promise<chrome.tabs.Tab>}
+ */
+export async function enterPage(call, tab) {
+  const look = () => call.step(tab, () => chrome.tabs.get(tab.chromeId));
+  let now = await look();
+  if (!now.url) {
+    await awaitLoad(call, tab, -1).catch(ignoreChromeError);
+    now = await look();
+  }
+  await permit(call, now.url || "about:blank");
+  if (now.discarded) {
+    const count = tab.load.count;
+    await call.step(tab, () => chrome.tabs.reload(tab.chromeId));
+    await awaitLoad(call, tab, count);
+  } else if (now.frozen) {
+    await wake(call, tab).catch(ignoreChromeError);
+  }
+  return now;
+}
+
+/**
+ * enterPage for an action that goes on with callFrame. Chrome need not be asked about a page in use: it has
+ * reported every change of its address.
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @returns {Promise<string>} the address
+ */
+export async function enterPageInUse(call, tab) {
+  const { phase, url } = tab.load;
+  if (phase !== "done" || !url || !isAwake(tab) || !topFrameHasPort(tab.chromeId))
+    return (await enterPage(call, tab)).url ?? "";
+  await permit(call, url);
+  return url;
+}
+
+/**
+ * Runs an operation in a frame. The page says where it is as it answers, since it may have moved since
+ * the last check.
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {Frame} frame
+ * @param {string} operation
+ * @param {object} [input]
+ * @returns {Promise<Answer>}
+ */
+export async function callFrame(call, tab, frame, operation, input = {}) {
+  const answer = await call
+    .step(tab, () => askPage(tab.chromeId, frame, operation, input))
+    .catch((error) => {
+      throw explainRefusal(tab, frame, error);
+    });
+  if (frame.page !== undefined && frame.page !== answer.page) throw new PageGone();
+  const refusal = frame.parent && frameRefusal(call, answer, frame.parent.origin);
+  if (refusal) throw refusal;
+  if (!frame.parent) await permit(call, answer.url);
+  Object.assign(frame, { page: answer.page, origin: answer.origin, hasFrames: answer.hasFrames });
+  const { failure } = answer;
+  if (failure?.likely) throw await staleFailure(call, tab, frame, failure.message, failure.likely);
+  if (failure) throw new Failure(failure.code, failure.message, failure.hint);
+  return answer;
+}
+
+/**
+ * callFrame for whatever the top frame holds now.
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {string} operation
+ * @param {object} [input]
+ */
+export function callPage(call, tab, operation, input) {
+  return callFrame(call, tab, topFrame(), operation, input);
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {Frame} frame
+ * @param {unknown} error
+ */
+function explainRefusal(tab, frame, error) {
+  if (error instanceof Failure) return error;
+  if (frame.page !== undefined) return new PageGone();
+  if (tab.load.phase === "failed" && /error page/.test(messageOf(error))) return loadFailure(tab);
+  // Chrome's own words may hold the address of a page that the session may not know.
+  const cause = "The tab is empty, between pages, or shows a page that extensions cannot read.";
+  return new NoPage("unsupported_page", cause, "Try again, or navigate.");
+}

@@ -1,0 +1,177 @@
+// One reading of a page across its frames. It is kept, so that a cursor can go on from any place in it.
+
+import { Failure } from "../base/failure.js";
+import { FrameTree, tryFrame } from "./frames.js";
+import { callFrame } from "./page.js";
+import { withRefs } from "./refs.js";
+
+/** @import { FrameHandle, WalkOptions, WireNode } from "../../page/protocol.js" */
+
+const MAX_KEPT_WALKS = 6;
+const MAX_FRAME_DEPTH = 12;
+
+/**
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("./page.js").Frame} Frame
+ * @typedef {import("./refs.js").PublicNode} PublicNode
+ *
+ * @typedef {object} Source A frame that is being read.
+ * @property {Frame} frame
+ * @property {number} depth
+ * @property {WalkOptions | undefined} options Until the page has them.
+ * @property {{node: PublicNode, frame?: FrameHandle}[]} unread Last first.
+ * @property {boolean} done
+ * @property {PublicNode} [heading] Its iframe's line, until something follows it.
+ */
+
+/** @type {WeakMap<HeldTab, Map<string, Walk>>} */
+const kept = new WeakMap();
+
+/** @param {PublicNode} node never more than it takes to write it */
+const sizeOf = (node) => node.name.length + (node.ref ? node.role.length + 8 : 0);
+
+export class Walk {
+  id = `w${Math.random().toString(36).slice(2, 7)}`;
+  /** @type {PublicNode[]} */
+  nodes = [];
+  /** @type {{nodes: PublicNode[], partial: boolean} | undefined} what a diff compares it with */
+  baseline;
+  /** Whether listeners have been looked for in the whole page, not only in its start. */
+  listenersKnown = false;
+  /** @type {Source[]} */
+  #sources;
+
+  /**
+   * @param {Frame} frame
+   * @param {WalkOptions} options
+   */
+  constructor(frame, options) {
+    this.options = options;
+    this.#sources = [{ frame, depth: 0, options, unread: [], done: false }];
+  }
+
+  get done() {
+    return this.#sources.length === 0;
+  }
+
+  get size() {
+    return this.nodes.reduce((sum, node) => sum + sizeOf(node), 0);
+  }
+
+  /**
+   * Reads until the nodes from `start` on pass `bytes`, or the page ends.
+   * @param {Call} call
+   * @param {HeldTab} tab
+   * @param {number} start
+   * @param {number} bytes
+   * @param {FrameTree} [tree]
+   * @returns {Promise<PublicNode[]>} those nodes
+   */
+  async read(call, tab, start, bytes, tree = new FrameTree(call, tab)) {
+    let end = start;
+    let size = 0;
+    for (;;) {
+      while (end < this.nodes.length && size <= bytes) size += sizeOf(this.nodes[end++]);
+      const source = this.#sources.at(-1);
+      if (size > bytes || !source) return this.nodes.slice(start, end);
+      const next = source.unread.pop();
+      if (next?.frame) this.#enterFrame(source, next.node, await tree.inside(source.frame, next.frame));
+      else if (next) this.#add(next.node);
+      else if (source.done) this.#sources.pop();
+      else await this.#draw(call, tab, source, bytes - size);
+    }
+  }
+
+  /** @param {PublicNode} node */
+  #add(node) {
+    for (const source of this.#sources) {
+      if (source.heading) this.nodes.push(source.heading);
+      source.heading = undefined;
+    }
+    this.nodes.push(node);
+  }
+
+  /**
+   * @param {Source} outer
+   * @param {PublicNode} node
+   * @param {Frame | null} frame
+   */
+  #enterFrame(outer, node, frame) {
+    const { kind, find, interactive } = this.options;
+    if (frame && this.#sources.length < MAX_FRAME_DEPTH) {
+      const options = { ...this.options, root: undefined };
+      const heading = kind === "outline" && !interactive ? node : undefined;
+      this.#sources.push({
+        frame,
+        depth: heading ? node.depth + 1 : outer.depth,
+        options,
+        unread: [],
+        done: false,
+        heading,
+      });
+    } else if (kind === "markdown") {
+      this.#add({ depth: 0, role: "text", name: "\n(A frame is withheld here.)\n" });
+    } else if (!find) {
+      this.#add({ ...node, states: ["withheld"] });
+    }
+  }
+
+  /**
+   * @param {Call} call
+   * @param {HeldTab} tab
+   * @param {Source} source
+   * @param {number} bytes
+   */
+  async #draw(call, tab, source, bytes) {
+    const { frame, options, depth } = source;
+    const input = { id: this.id, options, bytes };
+    /** @type {{nodes: WireNode[], done: boolean} | undefined} */
+    let drawn;
+    if (source === this.#sources[0]) {
+      drawn = (await callFrame(call, tab, frame, "continueWalk", input)).value;
+    } else {
+      drawn = await tryFrame(call, tab, frame, "continueWalk", input);
+    }
+    const { nodes, done } = drawn ?? {
+      nodes: [{ depth: 0, role: "text", name: "(The frame stopped answering.)\n" }],
+      done: true,
+    };
+    const named = await withRefs(call, tab, frame, nodes);
+    source.unread = named
+      .map((node, index) => ({
+        node: Object.assign(node, { depth: node.depth + depth }),
+        frame: nodes[index].frame,
+      }))
+      .reverse();
+    Object.assign(source, { options: undefined, done });
+  }
+}
+
+/** @param {HeldTab} tab */
+export const keptWalks = (tab) => [...(kept.get(tab)?.values() ?? [])];
+
+/**
+ * @param {HeldTab} tab
+ * @param {Walk} walk
+ */
+export function keepWalk(tab, walk) {
+  const walks = [...keptWalks(tab), walk].slice(-MAX_KEPT_WALKS);
+  kept.set(tab, new Map(walks.map((each) => [each.id, each])));
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {string} cursor
+ * @param {WalkOptions["kind"]} kind
+ */
+export function walkAt(tab, cursor, kind) {
+  const [id, index] = cursor.split(".");
+  const walk = kept.get(tab)?.get(id);
+  if (walk?.options.kind === kind) return { walk, start: Number(index) };
+  throw new Failure(
+    "stale_ref",
+    "The cursor has expired, or is from another tab or action.",
+    "Start again without it.",
+  );
+}

@@ -1,0 +1,102 @@
+// Keeps the browser's network rules in step with the tabs that sessions hold.
+
+import { intersect } from "../../lib/allowlist.js";
+import { headerRules } from "../../lib/header-rules.js";
+import { wireRules } from "../../lib/dnr-rules.js";
+import { onPolicyChange } from "../base/notifications.js";
+import { Failure, messageOf } from "../base/failure.js";
+import { sessionByKey } from "../store/grants.js";
+import { isManaged } from "../store/pairing.js";
+import { isTakenOver } from "../sessions/control.js";
+import { heldTabs } from "../sessions/tabs.js";
+import { forgetHeadersOfEndedSessions, headersInForce } from "./extra-headers.js";
+import { listsOf, relayPorts } from "./policy.js";
+import { strayScopes } from "./tabless-requests.js";
+
+/**
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {{entries: import("../../lib/allowlist.js").Entry[], strict: boolean}} Policy
+ */
+
+let stale = true;
+let installed = "";
+/** @type {Promise<void>} */
+let updating = Promise.resolve();
+
+/**
+ * While the person is using a tab, it is their own browsing.
+ * @param {HeldTab} tab
+ */
+export const isPersonsNow = (tab) => isTakenOver(tab) || tab.personUntil > Date.now();
+
+/**
+ * @param {HeldTab[]} tabs
+ * @returns {Policy} what all of their sessions allow
+ */
+function policyOf(tabs) {
+  const sessions = [...new Set(tabs.map((tab) => sessionByKey(tab.session)))];
+  const lists = new Set(sessions.flatMap((session) => listsOf(session).map(({ entries }) => entries)));
+  return { entries: [...lists].reduce(intersect), strict: sessions.some((session) => session?.strict) };
+}
+
+/** @param {Policy} policy */
+const keyOf = ({ entries, strict }) => `${strict} ${entries.map(({ text }) => text)}`;
+
+function wantedRules() {
+  const bound = heldTabs().filter((tab) => tab.session !== null && !isPersonsNow(tab));
+  const bySession = [...Map.groupBy(bound, (tab) => tab.session).values()].map((tabs) => ({
+    tabs,
+    policy: policyOf(tabs),
+  }));
+  const held = [...Map.groupBy(bySession, ({ policy }) => keyOf(policy)).values()].map((alike) => ({
+    ...alike[0].policy,
+    scope: { tabIds: alike.flatMap(({ tabs }) => tabs.map(({ chromeId }) => chromeId)) },
+  }));
+  const strays = strayScopes(bound, (tabs) => keyOf(policyOf(tabs))).map(({ tabs, scope }) => ({
+    ...policyOf(tabs),
+    scope,
+  }));
+  const groups = [...held, ...strays].map((group) => ({ ...group, fenceWorkers: isManaged() }));
+  const fences = bound.length > 0 ? wireRules(groups, relayPorts()) : [];
+  const headers = bySession.flatMap(({ tabs }) => {
+    const tabIds = tabs.map(({ chromeId }) => chromeId);
+    return headersInForce(tabs[0].session).flatMap((set) => headerRules(set, tabIds));
+  });
+  return [...fences, ...headers.map((rule, index) => ({ ...rule, id: fences.length + index + 1 }))];
+}
+
+async function install() {
+  if (!stale) return;
+  stale = false;
+  const addRules = wantedRules();
+  const wanted = JSON.stringify(addRules);
+  if (wanted === installed) return;
+  try {
+    const removeRuleIds = (await chrome.declarativeNetRequest.getSessionRules()).map(({ id }) => id);
+    await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds, addRules });
+    installed = wanted;
+  } catch (error) {
+    stale = true;
+    const cause = `The browser refused the rules that enforce the allowlists: ${messageOf(error)}`;
+    throw new Failure("blocked", cause, "Close some tabs, or give more sessions the same list.");
+  }
+}
+
+/**
+ * Settles once the rules fit every change so far. Nothing may load or act before that.
+ * @throws {Failure}
+ */
+export function wireReady() {
+  if (stale) updating = updating.then(install, install);
+  return updating;
+}
+
+export function startWire() {
+  const update = () => {
+    stale = true;
+    wireReady().catch(() => {});
+  };
+  forgetHeadersOfEndedSessions();
+  onPolicyChange(update);
+  update();
+}

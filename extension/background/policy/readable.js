@@ -1,0 +1,44 @@
+// What a session may read of its tab between calls, when no action is there to ask.
+
+import { sessionByKey } from "../store/grants.js";
+import { askPage } from "../page-client/page.js";
+import { frameRefusal } from "./policy.js";
+
+/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+
+/**
+ * @param {HeldTab} tab
+ * @param {string} url a document's
+ * @param {string} [origin] for one without an address of its own
+ */
+export function mayRead(tab, url, origin) {
+  const session = sessionByKey(tab.session);
+  return session !== undefined && !frameRefusal({ session }, { url, origin }, undefined);
+}
+
+/**
+ * @param {HeldTab} tab
+ * @returns {Promise<number[]>} the frames that the session may read, and that lie in no withheld frame
+ */
+export async function readableFrameIds(tab) {
+  const frames = (await chrome.webNavigation.getAllFrames({ tabId: tab.chromeId }).catch(() => null)) ?? [];
+  const ids = [-1];
+  for (const parent of ids) {
+    for (const { frameId, parentFrameId, url, errorOccurred } of frames) {
+      if (parentFrameId === parent && !errorOccurred && mayRead(tab, url)) ids.push(frameId);
+    }
+  }
+  return ids.slice(1);
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {number} id
+ * @param {string} operation
+ * @param {object} [input]
+ * @returns {Promise<any>} the value, or undefined if the frame has gone or may not be read
+ */
+export async function askReadableFrame(tab, id, operation, input = {}) {
+  const answer = await askPage(tab.chromeId, { id }, operation, input).catch(() => null);
+  return answer && mayRead(tab, answer.url, answer.origin) ? answer.value : undefined;
+}

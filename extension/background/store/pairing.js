@@ -1,0 +1,41 @@
+// The stored pairing: this browser's name and its rotating secret.
+
+import { readRecord, writeRecord } from "../base/records.js";
+
+const KEY = "relaydPairing";
+
+/** @typedef {{token: string, secret: string, name: string}} Pairing */
+
+/** @type {Pairing} */
+const UNPAIRED = { token: "", secret: "", name: "" };
+
+let pairing = UNPAIRED;
+let managedAddress = "";
+
+export async function restorePairing() {
+  const managed = await fetch("/managed.json").then(
+    (response) => response.json(),
+    () => null,
+  );
+  managedAddress = managed?.relayBaseUrl ?? "";
+  pairing = managed ? { ...managed, name: "managed" } : await readRecord(KEY, UNPAIRED);
+}
+
+export const currentPairing = () => (pairing.token ? pairing : null);
+
+/** The managed browser has no person. The daemon paired it through a file in the extension's folder. */
+export const isManaged = () => managedAddress !== "";
+
+export const managedRelayUrl = () => managedAddress;
+
+/** @param {Pairing} next */
+export async function storePairing(next) {
+  if (isManaged()) return;
+  await writeRecord(KEY, next);
+  pairing = next;
+}
+
+export async function forgetPairing() {
+  pairing = UNPAIRED;
+  await chrome.storage.local.remove(KEY);
+}
