@@ -1,7 +1,6 @@
 package jstests
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/relayd/relayd/relay/action"
@@ -23,22 +22,22 @@ func loadWorker(t *testing.T, module string) *jsVM {
 	return vm
 }
 
-func sortedFromWorker(t *testing.T, module, expression string) (list []string) {
-	t.Helper()
-	loadWorker(t, module).mustEval(t, &list, expression)
-	slices.Sort(list)
-	return list
-}
-
 func TestHandlersMatchTheCatalogue(t *testing.T) {
-	var want []string
+	var reads map[string]bool
+	loadWorker(t, "background/handlers.js").mustEval(t, &reads,
+		"Object.fromEntries([...HANDLERS].map(([name, { reads }]) => [name, reads === true]))")
 	for _, spec := range action.Catalogue() {
-		if spec.Name != "batch" && spec.Name != "trace" { // The daemon runs these.
-			want = append(want, spec.Name)
+		if spec.Name == "batch" || spec.Name == "trace" { // The daemon runs these.
+			continue
 		}
+		if handlerReads, ok := reads[spec.Name]; !ok {
+			t.Errorf("%s has no handler in handlers.js", spec.Name)
+		} else if handlerReads == spec.Changes {
+			t.Errorf("%s has reads: %t in handlers.js, but Changes: %t in the catalogue", spec.Name, handlerReads, spec.Changes)
+		}
+		delete(reads, spec.Name)
 	}
-	slices.Sort(want)
-	if got := sortedFromWorker(t, "background/handlers.js", "[...HANDLERS.keys()]"); !slices.Equal(got, want) {
-		t.Errorf("HANDLERS has %v, and the catalogue has %v", got, want)
+	for name := range reads {
+		t.Errorf("handlers.js has %s, which the catalogue does not send to the extension", name)
 	}
 }

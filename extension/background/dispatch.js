@@ -1,23 +1,23 @@
 // Takes a call from the link to its handler, in its tab's turn.
 
-import { Call, LOOK_FIRST } from "./sessions/call.js";
 import { Failure, messageOf } from "./base/failure.js";
-import { HANDLERS } from "./handlers.js";
-import { maskOutcome } from "./policy/masking.js";
-import { drive } from "./features/oversight/user-navigation.js";
-import { wireReady } from "./policy/network-rules.js";
-import { isManaged } from "./store/pairing.js";
-import { holdOn, isStopped, mayReadActive, noteAction } from "./sessions/control.js";
-import { activeTabFor } from "./policy/active-tab.js";
-import { joinGroup } from "./browser/groups.js";
-import { waitForPerson } from "./features/oversight/take-over.js";
-import { NoPage, PageGone } from "./page-client/page.js";
-import { lastRefNumber } from "./page-client/refs.js";
 import { unlessCrashed } from "./browser/crashes.js";
 import { debuggerSessions, detach, keepAttached } from "./browser/debugger.js";
 import { describeEvent } from "./browser/describe.js";
+import { joinGroup } from "./browser/groups.js";
+import { drive } from "./features/oversight/user-navigation.js";
+import { HANDLERS } from "./handlers.js";
+import { NoPage, PageGone } from "./page-client/page.js";
+import { lastRefNumber } from "./page-client/refs.js";
+import { activeTabFor } from "./policy/active-tab.js";
+import { maskOutcome } from "./policy/masking.js";
+import { wireReady } from "./policy/network-rules.js";
+import { refusalOf } from "./policy/policy.js";
+import { Call, LOOK_FIRST } from "./sessions/call.js";
+import { holdOn, isStopped, mayReadActive, noteAction } from "./sessions/control.js";
 import { takeEvents } from "./sessions/events.js";
-import { claimWaitingTab, endGlance, heldTabs, lastTabNumber, tabFor } from "./sessions/tabs.js";
+import { assignTab, endGlance, heldTabs, lastTabNumber, tabFor, tabsOf } from "./sessions/tabs.js";
+import { isManaged } from "./store/pairing.js";
 
 /** @type {Map<number, Call>} */
 const running = new Map();
@@ -109,6 +109,20 @@ function asFailure(call, error) {
   return new Failure("outcome_unknown", failure.message, hint);
 }
 
+/**
+ * Gives a session without a tab one that was shared with the next agent.
+ * @param {import("./store/grants.js").Session} session
+ */
+async function claimWaitingTab(session) {
+  for (const tab of session.own ? [] : tabsOf(null)) {
+    const { url = "" } = await chrome.tabs.get(tab.chromeId).catch(() => ({ url: "" }));
+    if (tabsOf(session.key).length > 0) return;
+    if (tab.session !== null || tab.gone || refusalOf(session, url)) continue;
+    assignTab(tab, session);
+    return joinGroup(tab);
+  }
+}
+
 /** @param {Call} call */
 async function handle(call) {
   const handler = HANDLERS.get(call.action);
@@ -116,17 +130,11 @@ async function handle(call) {
     const hint = 'Run "relayd extension", and reload the extension.';
     throw new Failure("validation_error", `This version of the extension has no ${call.action}.`, hint);
   }
-  if (call.action === "wait" && call.payload.person) {
-    call.outlastsHold = true;
-    return waitForPerson(call);
-  }
+  const whilePaused = handler.whilePaused?.(call);
+  if (whilePaused) return whilePaused;
   const hold = holdOn(call.sessionKey);
   if (hold) throw hold;
-  const claimed =
-    call.quiet || call.action === "open_tab" || call.askedTabId === "active"
-      ? undefined
-      : await claimWaitingTab(call.session);
-  if (claimed) await joinGroup(claimed);
+  if (!call.quiet && !handler.opensTab && call.askedTabId !== "active") await claimWaitingTab(call.session);
   const withoutTab = handler.withoutTab?.(call);
   if (withoutTab) return withoutTab;
 

@@ -1,5 +1,6 @@
-// One handler for each action of the daemon's catalogue but batch and trace. A test holds the two together.
+// One handler for each action of the daemon's catalogue but batch and trace. A test compares the two.
 
+import { askPerson } from "./actions/ask-person.js";
 import { audio } from "./actions/audio.js";
 import { captureSelection, sendPageSnapshot } from "./actions/capture.js";
 import { cookies } from "./actions/cookies.js";
@@ -14,32 +15,33 @@ import { readConsole, readNetwork } from "./actions/logs.js";
 import { navigate, navigateInFirstTab, openTab } from "./actions/navigate.js";
 import { pdf } from "./actions/pdf.js";
 import { click, hover, mouse, scroll } from "./actions/pointer.js";
+import { queryElement, readPage, snapshot } from "./actions/reading.js";
 import { resize } from "./actions/resize.js";
 import { screencast } from "./actions/screencast.js";
 import { screenshot } from "./actions/screenshot.js";
-import { queryElement, readPage, snapshot } from "./actions/reading.js";
 import { loadState, saveState } from "./actions/state.js";
 import { storage } from "./actions/storage.js";
 import { closeTab, listTabs, selectTab } from "./actions/tabs.js";
-import { wait, waitForTime } from "./actions/wait.js";
+import { wait, waitForTime, waitIfForPerson } from "./actions/wait.js";
 import { stopWithoutStream } from "./features/streams/streams.js";
-import { askPerson } from "./features/oversight/take-over.js";
 
 /**
  * @typedef {import("./sessions/call.js").Call} Call
  *
  * @typedef {object} Handler
- * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried first; null means that it needs the tab.
+ * @property {(call: Call) => Promise<object> | null} [whilePaused] Tried first, even in a paused session; null declines.
+ * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried next; null means that it needs the tab.
  * @property {(call: Call, tab: import("./sessions/session-tab.js").HeldTab) => Promise<object>} [inTab]
- * @property {boolean} [reads] It gives the page no input, and loads nothing.
+ * @property {boolean} [reads] It changes neither a page nor the browser: the opposite of the catalogue's Changes.
+ * @property {boolean} [opensTab] It does not take a tab that was shared with the next agent.
  * @property {boolean} [leavesPage] It goes on though the page crashes.
  */
 
 /** @type {Record<string, Handler>} */
 const handlers = {
-  open_tab: { withoutTab: openTab },
+  open_tab: { withoutTab: openTab, opensTab: true },
   navigate: { withoutTab: navigateInFirstTab, inTab: navigate, leavesPage: true },
-  list_tabs: { withoutTab: listTabs },
+  list_tabs: { withoutTab: listTabs, reads: true },
   select_tab: { inTab: selectTab },
   close_tab: { inTab: closeTab, leavesPage: true },
   send_page_snapshot: { inTab: sendPageSnapshot, reads: true },
@@ -48,7 +50,7 @@ const handlers = {
   snapshot: { inTab: snapshot, reads: true },
   read_page: { inTab: readPage, reads: true },
   query_element: { inTab: queryElement, reads: true },
-  wait: { withoutTab: waitForTime, inTab: wait, reads: true },
+  wait: { whilePaused: waitIfForPerson, withoutTab: waitForTime, inTab: wait, reads: true },
   click: { inTab: click },
   fill: { inTab: fill },
   type: { inTab: type },
@@ -61,13 +63,13 @@ const handlers = {
   upload: { inTab: upload },
   resize: { inTab: resize },
   ask_person: { inTab: askPerson },
-  download: { withoutTab: download },
+  download: { withoutTab: download, reads: true },
   pdf: { inTab: pdf, reads: true },
   evaluate: { inTab: evaluate },
   cookies: { withoutTab: cookies },
   storage: { withoutTab: storage },
   set_headers: { withoutTab: setHeaders },
-  save_state: { withoutTab: saveState },
+  save_state: { withoutTab: saveState, reads: true },
   load_state: { withoutTab: loadState },
   console: { inTab: readConsole, reads: true },
   network: { inTab: readNetwork, reads: true },

@@ -1,11 +1,11 @@
-import { onPolicyChange } from "../base/notifications.js";
 import { Failure } from "../base/failure.js";
-import { askReadableFrame, mayRead, readableFrameIds } from "../policy/readable.js";
-import { Stream, streamOf } from "../features/streams/streams.js";
-import { holdOn } from "../sessions/control.js";
-import { framePatience } from "../page-client/frames.js";
-import { callPage, enterPage } from "../page-client/page.js";
+import { onPolicyChange } from "../base/notifications.js";
 import { keepAttached, wake } from "../browser/debugger.js";
+import { Stream, streamOf } from "../features/streams/streams.js";
+import { askReadableFrame, framePatience } from "../page-client/frames.js";
+import { callPage, enterPage } from "../page-client/page.js";
+import { mayRead, readableFrameIds } from "../policy/readable.js";
+import { holdOn } from "../sessions/control.js";
 import { heldTab } from "../sessions/tabs.js";
 
 // One frame is heard at a time. Another gets its turn after this much silence.

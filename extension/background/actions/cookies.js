@@ -1,7 +1,7 @@
 import { Failure } from "../base/failure.js";
-import { readCookie } from "../features/site-storage/format.js";
-import { hostOf, isEmbedded, isSentTo, readJar, writeJar } from "../features/site-storage/cookie-store.js";
 import { permitReading, permitSite, permitWriting } from "../features/site-storage/allowlist-checks.js";
+import { hostOf, isEmbedded, isSentTo, readJar, writeJar } from "../features/site-storage/cookie-store.js";
+import { readCookie } from "../features/site-storage/format.js";
 import { inTurn } from "../features/site-storage/transaction.js";
 
 /**

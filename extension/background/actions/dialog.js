@@ -1,9 +1,10 @@
 import { Failure } from "../base/failure.js";
+import { attach, send } from "../browser/debugger.js";
+import { offeredText } from "../browser/dialogs.js";
+import { observingFrames } from "../input/effect-waiter.js";
 import { Hands } from "../input/input-sender.js";
 import { Act } from "../input/receipts.js";
 import { permit } from "../policy/policy.js";
-import { attach, send } from "../browser/debugger.js";
-import { observingFrames, offeredText } from "../browser/dialogs.js";
 import { withdrawEvents } from "../sessions/events.js";
 
 /**
@@ -16,7 +17,7 @@ export async function dialog(call, tab) {
   await attach(call, tab);
   const open = tab.dialog;
   const promptText = text ?? (open ? offeredText.get(open) : undefined);
-  const act = new Act(call, tab, new Hands(call, tab, true));
+  const act = new Act(call, tab, new Hands(call, tab, true), { mayCloseTab: true });
   try {
     // A blocked page cannot start to observe, so changes are known only if an action met the dialog.
     act.frames = (open && observingFrames.get(open)) ?? [];

@@ -1,9 +1,9 @@
 import { Failure } from "../base/failure.js";
-import { acting } from "../input/receipts.js";
-import { aim } from "../page-client/targets.js";
-import { tryFrame } from "../page-client/frames.js";
 import { command, onDebugger, tell } from "../browser/debugger.js";
-import { mouseEvent } from "./pointer.js";
+import { aim } from "../input/aim.js";
+import { mouseEvent } from "../input/mouse.js";
+import { acting } from "../input/receipts.js";
+import { tryFrame } from "../page-client/frames.js";
 
 /** @import { Point } from "../../page/protocol.js" */
 
@@ -63,7 +63,7 @@ export const drag = acting(async (act, { from, to }) => {
 
 /**
  * @param {Act} act
- * @param {import("../page-client/targets.js").Aimed} source
+ * @param {import("../input/aim.js").Aimed} source
  * @param {Point} roughly where the destination was before the source was scrolled into view
  * @param {import("../page-client/targets.js").Target} to
  */

@@ -1,13 +1,13 @@
 import { findElement } from "../../page/scripts.js";
-import { dialogFailure } from "../sessions/call.js";
 import { Failure, messageOf } from "../base/failure.js";
-import { atTarget, isGiven, patiently } from "../page-client/targets.js";
-import { permitScope, siteOf } from "../policy/policy.js";
-import { callFrame, enterPage, PageGone } from "../page-client/page.js";
+import { send, tell, wake } from "../browser/debugger.js";
 import { boundedResult } from "../features/scripts/result.js";
 import { prepareToStop, stopIfBusy } from "../features/scripts/terminate.js";
 import { callIn, findWorlds, isAlive } from "../features/scripts/worlds.js";
-import { send, tell, wake } from "../browser/debugger.js";
+import { callFrame, enterPage, PageGone } from "../page-client/page.js";
+import { atTarget, isGiven, patiently } from "../page-client/targets.js";
+import { permitScope, siteOf } from "../policy/policy.js";
+import { dialogFailure } from "../sessions/call.js";
 
 /** @import { Where } from "../../page/protocol.js" */
 

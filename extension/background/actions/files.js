@@ -1,11 +1,11 @@
 import { Failure } from "../base/failure.js";
-import { acting } from "../input/receipts.js";
-import { atTarget, patiently } from "../page-client/targets.js";
-import { callFrame } from "../page-client/page.js";
-import { withRefs } from "../page-client/refs.js";
 import { send } from "../browser/debugger.js";
 import { downloadOf } from "../browser/downloads.js";
-import { clickTarget } from "./pointer.js";
+import { clickTarget } from "../input/mouse.js";
+import { acting } from "../input/receipts.js";
+import { callFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
+import { atTarget, patiently } from "../page-client/targets.js";
 
 /** @import { SentFile } from "../../page/protocol.js" */
 
@@ -64,7 +64,13 @@ async function answerChooser({ call, tab, activity }, files) {
 }
 
 // Files are always set by script, as the debugger's way needs access to the person's disk.
-export const upload = acting(async (act, payload) => {
+export const upload = acting(setFiles, { answersChooser: true });
+
+/**
+ * @param {Act} act
+ * @param {import("../page-client/targets.js").Target & {files: SentFile[]}} payload
+ */
+async function setFiles(act, payload) {
   const { call, tab } = act;
   const { files } = payload;
   const { frame, node } = await patiently(call, tab, () =>
@@ -94,7 +100,7 @@ export const upload = acting(async (act, payload) => {
   act.hands.synthetic = true;
   await act.settle();
   return act.receipt();
-});
+}
 
 /**
  * The daemon reads the file, and keeps its path from the agent.

@@ -1,11 +1,12 @@
-import { dialogFailure } from "../sessions/call.js";
 import { Failure } from "../base/failure.js";
+import { prepareIn } from "../input/aim.js";
+import { clickTarget, pressAndRelease } from "../input/mouse.js";
 import { acting } from "../input/receipts.js";
-import { atTarget, patiently, prepareIn } from "../page-client/targets.js";
+import { fieldReport, rejection, strokeEvents, withSubmit } from "../input/text-entry.js";
 import { callFrame } from "../page-client/page.js";
 import { referentOf } from "../page-client/refs.js";
-import { fieldReport, rejection, strokeEvents, withSubmit } from "./keyboard.js";
-import { clickTarget, pressAndRelease } from "./pointer.js";
+import { atTarget, patiently } from "../page-client/targets.js";
+import { dialogFailure } from "../sessions/call.js";
 
 /** @import { FieldKind, PageResult } from "../../page/protocol.js" */
 

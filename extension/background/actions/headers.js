@@ -1,8 +1,8 @@
 import { normalizeTypedUrl, parseWebUrl } from "../../lib/url.js";
 import { Failure } from "../base/failure.js";
 import { headersOf, replaceHeaders } from "../policy/extra-headers.js";
-import { permitScope } from "../policy/policy.js";
 import { wireReady } from "../policy/network-rules.js";
+import { permitScope } from "../policy/policy.js";
 
 const MAX_DOMAINS = 32;
 const MAX_HEADERS = 32;

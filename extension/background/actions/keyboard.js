@@ -1,23 +1,16 @@
 import { characterEvents, chordEvents, parseChord } from "../../lib/keys.js";
-import { dialogFailure } from "../sessions/call.js";
 import { Failure, messageOf } from "../base/failure.js";
+import { aim } from "../input/aim.js";
 import { IS_MAC } from "../input/input-sender.js";
 import { acting } from "../input/receipts.js";
-import { aim } from "../page-client/targets.js";
+import { fieldReport, rejection, strokeEvents, withSubmit } from "../input/text-entry.js";
 import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
-import { withRefs } from "../page-client/refs.js";
-
-/** @import { WireNode } from "../../page/protocol.js" */
+import { dialogFailure } from "../sessions/call.js";
 
 const CHARACTERS_PER_BURST = 16;
 
 /** @typedef {import("../input/receipts.js").Act} Act */
-
-/** @param {string} chord */
-export function strokeEvents(chord) {
-  return chordEvents(parseChord(chord, IS_MAC), undefined, 0, IS_MAC).events;
-}
 
 export const press = acting(async (act, { key, phase }) => {
   let keys;
@@ -50,44 +43,8 @@ async function stroke(act, events, held = act.tab.held.modifiers) {
 }
 
 /**
- * Joins two receipts, so that what the text changed never passes for an effect of the submit.
- * @param {import("../input/receipts.js").Receipt} entered
- * @param {import("../input/receipts.js").Receipt} submitted
- * @param {string} how
- */
-export function withSubmit(entered, submitted, how) {
-  const joined = { ...entered, ...submitted };
-  if (submitted.changed) return joined;
-  const note = `The text is in place, but ${how} changed nothing. ${submitted.note}`.trim();
-  return { ...joined, changed: entered.changed, outline: entered.outline, note };
-}
-
-/**
  * @param {Act} act
- * @param {import("../page-client/page.js").Frame} frame
- * @param {{node: WireNode, value: string, masked: boolean}} read
- */
-export async function fieldReport({ call, tab }, frame, { node, value, masked }) {
-  const [{ ref }] = await withRefs(call, tab, frame, [node]);
-  return { ref, value, masked };
-}
-
-/**
- * @param {{ref?: string, value: string, masked: boolean}} field
- * @param {object} result
- */
-export function rejection({ ref, value, masked }, result) {
-  const holds = masked
-    ? "something else"
-    : JSON.stringify(value.length > 200 ? `${value.slice(0, 200)}…` : value);
-  const hint =
-    "The page refused, shortened or undid the text. Check the field's format, or enter it key by key with type.";
-  return new Failure("value_rejected", `The field ${ref} holds ${holds}.`, hint, result);
-}
-
-/**
- * @param {Act} act
- * @param {import("../page-client/targets.js").Aimed & {box?: boolean}} aimed
+ * @param {import("../input/aim.js").Aimed & {box?: boolean}} aimed
  * @param {string[]} characters
  */
 async function typeCharacters(act, aimed, characters) {

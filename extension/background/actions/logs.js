@@ -2,13 +2,13 @@ import "../features/logs/console.js";
 import "../features/logs/network.js";
 import { maskValues } from "../../page/worker-masking.js";
 import { Failure, ignoreChromeError } from "../base/failure.js";
-import { maskUrl } from "../policy/masking.js";
-import { permit } from "../policy/policy.js";
-import { mayRead } from "../policy/readable.js";
+import { attach } from "../browser/debugger.js";
 import { jsonBytes } from "../features/logs/buffer.js";
 import { logOf } from "../features/logs/tab-log.js";
 import { framePatience } from "../page-client/frames.js";
-import { attach } from "../browser/debugger.js";
+import { maskUrl } from "../policy/masking.js";
+import { permit } from "../policy/policy.js";
+import { mayRead } from "../policy/readable.js";
 
 const MAX_SHOWN_LENGTH = 4000;
 const MAX_PENDING = 20;

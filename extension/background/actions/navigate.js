@@ -1,17 +1,17 @@
 import { Failure, ignoreChromeError } from "../base/failure.js";
-import { permit, readRefusal } from "../policy/policy.js";
-import { drive } from "../features/oversight/user-navigation.js";
-import { noteHost } from "../policy/tabless-requests.js";
-import { wireReady } from "../policy/network-rules.js";
-import { joinGroup } from "../browser/groups.js";
-import { askPage, topFrame } from "../page-client/page.js";
-import { injectOnArrival } from "../page-client/page-scripts.js";
 import { attach, keepAttached, send } from "../browser/debugger.js";
 import { describeTab } from "../browser/describe.js";
-import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
+import { joinGroup } from "../browser/groups.js";
 import { awaitLoad } from "../browser/loading.js";
+import { createBlankTab, showTab } from "../browser/windows.js";
+import { drive } from "../features/oversight/user-navigation.js";
+import { askPage, topFrame } from "../page-client/page.js";
+import { injectOnArrival } from "../page-client/page-scripts.js";
+import { wireReady } from "../policy/network-rules.js";
+import { permit, readRefusal } from "../policy/policy.js";
+import { noteHost } from "../policy/tabless-requests.js";
+import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
 import { everHadTab, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../sessions/tabs.js";
-import { showTab } from "./tabs.js";
 
 // Chrome names a download a moment after it has given up the navigation.
 const DOWNLOAD_NOTICE_MS = 500;
@@ -45,16 +45,6 @@ export async function navigate(call, tab) {
   const start = url ? () => chrome.tabs.update(tab.chromeId, { url }) : await historyStep(call, tab, history);
   await load(call, tab, start);
   return describePage(call, tab);
-}
-
-export async function createBlankTab() {
-  const blank = { url: "about:blank" };
-  // A browser can run with no window open.
-  const created = await chrome.tabs.create({ ...blank, active: false }).catch(async () => {
-    return (await chrome.windows.create({ ...blank, focused: false }))?.tabs?.[0];
-  });
-  if (created?.id === undefined) throw new Error("it opened no tab");
-  return created.id;
 }
 
 /**

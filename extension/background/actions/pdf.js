@@ -1,7 +1,7 @@
 import { Failure } from "../base/failure.js";
+import { command, wake } from "../browser/debugger.js";
 import { FrameTree, tryFrame } from "../page-client/frames.js";
 import { askPage, callFrame, enterPage, topFrame } from "../page-client/page.js";
-import { command, wake } from "../browser/debugger.js";
 
 /** @typedef {import("../page-client/page.js").Frame} Frame */
 

@@ -1,12 +1,12 @@
 import { Failure, ignoreChromeError } from "../base/failure.js";
-import { atTarget, inTopViewport, isGiven } from "../page-client/targets.js";
-import { FrameTree, framePatience, tryFrame } from "../page-client/frames.js";
-import { LISTENER_SIGNAL, listenerSearches } from "../page-client/listeners.js";
-import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page-client/page.js";
-import { withRefs } from "../page-client/refs.js";
-import { keepWalk, keptWalks, Walk, walkAt } from "../page-client/walks.js";
 import { wake } from "../browser/debugger.js";
 import { describeTab } from "../browser/describe.js";
+import { FrameTree } from "../page-client/frames.js";
+import { findListeners } from "../page-client/listeners.js";
+import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page-client/page.js";
+import { withRefs } from "../page-client/refs.js";
+import { atTarget, inTopViewport, isGiven } from "../page-client/targets.js";
+import { keepWalk, keptWalks, Walk, walkAt } from "../page-client/walks.js";
 
 /** @import { WalkOptions, Where } from "../../page/protocol.js" */
 
@@ -20,40 +20,6 @@ const QUIET_WALK = "wquiet";
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
-
-/**
- * @param {Call} call
- * @param {HeldTab} tab
- * @param {import("../page-client/page.js").Frame} top
- * @param {FrameTree} tree
- * @param {boolean} [quick] A huge page is not searched, since the search cannot stop early.
- */
-export async function findListeners(call, tab, top, tree, quick = false) {
-  const input = { signal: LISTENER_SIGNAL };
-  const searches = listenerSearches(tab);
-  const { value } = await callFrame(call, tab, top, "prepareListenerScan", input);
-  if (quick && value.huge) return;
-  const surveyFrames = async () => {
-    const frames = top.hasFrames ? await tree.below(top) : [];
-    await Promise.all(frames.map((frame) => tryFrame(call, tab, frame, "prepareListenerScan", input)));
-  };
-  /** @type {Promise<void> | undefined} Frames get scripts for this only if there is something to point out. */
-  let surveying;
-  const pointing = Promise.allSettled(
-    searches.map(async (search) => {
-      const pointOut = await search(top.page ?? "");
-      if (!pointOut) return;
-      surveying ??= surveyFrames();
-      await surveying;
-      await pointOut();
-    }),
-  );
-  await call.within(tab, pointing, framePatience(call));
-  if (!surveying) return;
-  // A frame that hangs may have used up the time of the others.
-  await surveying;
-  if (top.hasFrames) await call.within(tab, pointing, framePatience(call));
-}
 
 /**
  * @param {Call} call

@@ -1,5 +1,5 @@
-import { callPage, enterPage } from "../page-client/page.js";
 import { command, onDebugger, tell, wake } from "../browser/debugger.js";
+import { callPage, enterPage } from "../page-client/page.js";
 
 /** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
 

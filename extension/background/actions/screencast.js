@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.js";
-import { Stream, streamOf } from "../features/streams/streams.js";
 import { watchFrames } from "../features/streams/frame-capture.js";
+import { Stream, streamOf } from "../features/streams/streams.js";
 import { enterPage } from "../page-client/page.js";
 
 /** @type {WeakMap<Stream, ReturnType<typeof watchFrames>>} */

@@ -1,6 +1,10 @@
 import { Failure } from "../base/failure.js";
-import { refusalOf, siteOf } from "../policy/policy.js";
-import { MAX_ENTRIES, MAX_STATE_BYTES, readState, STATE_VERSION, writeEntry } from "../features/site-storage/format.js";
+import {
+  addressesOf,
+  permitAll,
+  permitOrigin,
+  permitReading,
+} from "../features/site-storage/allowlist-checks.js";
 import {
   getsSecureCookies,
   hasExpired,
@@ -10,8 +14,15 @@ import {
   readJar,
   writeJar,
 } from "../features/site-storage/cookie-store.js";
-import { addressesOf, permitAll, permitOrigin, permitReading } from "../features/site-storage/allowlist-checks.js";
+import {
+  MAX_ENTRIES,
+  MAX_STATE_BYTES,
+  readState,
+  STATE_VERSION,
+  writeEntry,
+} from "../features/site-storage/format.js";
 import { inTurn } from "../features/site-storage/transaction.js";
+import { refusalOf, siteOf } from "../policy/policy.js";
 
 // Each keeps a tab until the whole load has succeeded.
 const MAX_ORIGINS = 32;

@@ -1,7 +1,8 @@
-import { dialogFailure } from "../sessions/call.js";
 import { ignoreChromeError } from "../base/failure.js";
 import { attach, send } from "../browser/debugger.js";
 import { describeTab } from "../browser/describe.js";
+import { showTab } from "../browser/windows.js";
+import { dialogFailure } from "../sessions/call.js";
 import { withdrawEvents } from "../sessions/events.js";
 import { makeCurrent, tabsOf } from "../sessions/tabs.js";
 
@@ -9,12 +10,6 @@ import { makeCurrent, tabsOf } from "../sessions/tabs.js";
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  */
-
-/** @param {HeldTab} tab */
-export async function showTab(tab) {
-  const shown = await chrome.tabs.update(tab.chromeId, { active: true });
-  if (shown) await chrome.windows.update(shown.windowId, { focused: true });
-}
 
 /** @param {Call} call */
 export async function listTabs(call) {

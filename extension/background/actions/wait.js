@@ -1,12 +1,15 @@
 import { Failure, ignoreChromeError } from "../base/failure.js";
 import { Activity } from "../browser/activity.js";
-import { maskUrl } from "../policy/masking.js";
+import { wake } from "../browser/debugger.js";
 import { FrameTree, tryFrame } from "../page-client/frames.js";
 import { callFrame, callPage, enterPage, topFrame } from "../page-client/page.js";
 import { Walk } from "../page-client/walks.js";
-import { wake } from "../browser/debugger.js";
+import { maskUrl } from "../policy/masking.js";
+import { answerFor, consentRequests } from "../sessions/consent.js";
+import { holdOn } from "../sessions/control.js";
 
 const POLL_MS = 40;
+const PERSON_POLL_MS = 50;
 const NETWORK_IDLE_MS = 500;
 
 /**
@@ -112,4 +115,25 @@ export async function wait(call, tab) {
     if (met) return { waited_ms: Math.round(performance.now() - start) };
     await call.pause(tab, Math.max(POLL_MS, performance.now() - before));
   }
+}
+
+/** @param {Call} call */
+export const waitIfForPerson = (call) => (call.payload.person ? waitForPerson(call) : null);
+
+/** @param {Call} call */
+async function waitForPerson(call) {
+  call.outlastsHold = true;
+  const start = performance.now();
+  const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
+  const asked = questions();
+  call.awaiting = "the person, who has not answered yet";
+  while (holdOn(call.session.key)?.code === "paused" || questions().length > 0)
+    await call.pause(null, PERSON_POLL_MS);
+  const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
+  if (refused?.scope) {
+    const cause = `The person said no to the ${refused.scope} scope on ${refused.site}.`;
+    throw new Failure("denied", cause, "Do without that.");
+  }
+  if (refused) throw new Failure("denied", `The person said no to ${refused.site}.`, "Do without that site.");
+  return { waited_ms: Math.round(performance.now() - start) };
 }

@@ -1,16 +1,14 @@
 // Keeps track of a page's dialogs. None is ever answered unasked.
 
 import { frameRefusal } from "../policy/policy.js";
+import { reportEvent } from "../sessions/events.js";
 import { sessionByKey } from "../store/grants.js";
 import { onDebugger } from "./debugger.js";
-import { reportEvent } from "../sessions/events.js";
 
 const MAX_DIALOG_TEXT = 1000;
 
 /** @type {WeakMap<import("../sessions/session-tab.js").Dialog, string>} what a prompt's field holds to begin with */
 export const offeredText = new WeakMap();
-/** @type {WeakMap<import("../sessions/session-tab.js").Dialog, import("../page-client/page.js").Frame[]>} of the action that met it */
-export const observingFrames = new WeakMap();
 
 onDebugger("Page.javascriptDialogOpening", (tab, { url, type, message, defaultPrompt = "" }) => {
   const session = sessionByKey(tab.session);

@@ -3,11 +3,11 @@
 
 import { Failure } from "../base/failure.js";
 import { refusalOf } from "../policy/policy.js";
+import { reportEvent } from "../sessions/events.js";
+import { heldTab } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { onDebugger } from "./debugger.js";
 import { withoutQuery } from "./describe.js";
-import { reportEvent } from "../sessions/events.js";
-import { heldTab } from "../sessions/tabs.js";
 
 const EXPECTATION_MS = 60_000;
 const MAX_REMEMBERED = 256;

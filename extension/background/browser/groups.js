@@ -1,8 +1,8 @@
 // Puts a session's tabs into a tab group with its name, so that the person sees whose they are.
 
+import { tabsOf } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
-import { tabsOf } from "../sessions/tabs.js";
 
 const COLORS = /** @type {const} */ (["blue", "green", "purple", "cyan", "orange", "pink"]);
 const NO_GROUP = -1;

@@ -1,11 +1,11 @@
 // Follows the top frame of held tabs through their navigations.
 
-import { dialogFailure } from "../sessions/call.js";
 import { Failure } from "../base/failure.js";
 import { refusalOf } from "../policy/policy.js";
-import { sessionByKey } from "../store/grants.js";
+import { dialogFailure } from "../sessions/call.js";
 import { reportEvent } from "../sessions/events.js";
 import { heldTab } from "../sessions/tabs.js";
+import { sessionByKey } from "../store/grants.js";
 
 // A page is usable long before its last image or tracker has loaded.
 const LOAD_EVENT_PATIENCE_MS = 2000;

@@ -1,12 +1,12 @@
 // A tab that a session's page opens joins that session, and does not take the person's focus.
 
-import { isActing } from "./activity.js";
-import { noteKnownTab } from "../policy/tabless-requests.js";
 import { isPersonsNow } from "../policy/network-rules.js";
-import { joinGroup } from "./groups.js";
-import { expectDownload } from "./downloads.js";
+import { noteKnownTab } from "../policy/tabless-requests.js";
 import { eventsSince, reportEvent, withdrawEvents } from "../sessions/events.js";
 import { heldTab, hold, MAX_TABS_PER_SESSION, tabsOf } from "../sessions/tabs.js";
+import { isActing } from "./activity.js";
+import { expectDownload } from "./downloads.js";
+import { joinGroup } from "./groups.js";
 
 const NO_WINDOW = -1;
 // Just before or after the focus moves between its windows, Chrome reports that none has it.

@@ -1,12 +1,11 @@
 // Waits for what an action began, and no longer: there is no fixed sleep where the page responds.
 
 import { Failure } from "../base/failure.js";
+import { send } from "../browser/debugger.js";
+import { awaitLoad } from "../browser/loading.js";
 import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
-import { send } from "../browser/debugger.js";
-import { observingFrames } from "../browser/dialogs.js";
 import { eventsSince } from "../sessions/events.js";
-import { awaitLoad } from "../browser/loading.js";
 import { heldTabs } from "../sessions/tabs.js";
 
 // How long a page may take to show any effect, before the receipt says that there was none.
@@ -23,6 +22,9 @@ const RESERVE_MS = 400;
  * @typedef {import("../../page/protocol.js").PageResult<"changes">} Changes
  * @typedef {{frame: Frame, changes: Changes | undefined}} Sighting Without changes, its document has gone.
  */
+
+/** @type {WeakMap<import("../sessions/session-tab.js").Dialog, Frame[]>} of the action that met the dialog */
+export const observingFrames = new WeakMap();
 
 export class Settling {
   /** @type {Sighting[]} */

@@ -2,8 +2,8 @@
 
 import { isPaste, MODIFIER_BITS } from "../../lib/keys.js";
 import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
-import { callFrame } from "../page-client/page.js";
 import { send, wake } from "../browser/debugger.js";
+import { callFrame } from "../page-client/page.js";
 
 /** @import { Point } from "../../page/protocol.js" */
 
@@ -15,7 +15,7 @@ const NOT_SENT = /Debugger is not attached|Cannot access a chrome-extension/i;
  * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {{type: string, code?: string, modifiers?: number, text?: string, x?: number, y?: number}} InputEvent
- * @typedef {Pick<import("../page-client/targets.js").Aimed, "frame"> & {framePoint?: Point}} Place
+ * @typedef {Pick<import("./aim.js").Aimed, "frame"> & {framePoint?: Point}} Place
  */
 
 export class Hands {

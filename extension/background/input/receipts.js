@@ -1,15 +1,15 @@
 // The frame around every action that gives input: watch, act, settle, and say truly what came of it.
 
-import { LOOK_FIRST } from "../sessions/call.js";
 import { Failure } from "../base/failure.js";
+import { Activity } from "../browser/activity.js";
+import { describeEvent } from "../browser/describe.js";
 import { FrameTree, tryFrame } from "../page-client/frames.js";
 import { enterPageInUse, PageGone } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
-import { describeEvent } from "../browser/describe.js";
+import { LOOK_FIRST } from "../sessions/call.js";
 import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
-import { Activity } from "../browser/activity.js";
-import { Hands } from "./input-sender.js";
 import { Settling } from "./effect-waiter.js";
+import { Hands } from "./input-sender.js";
 
 const MAX_OBSERVED_FRAMES = 8;
 const WATCH_PATIENCE_MS = 1000;
@@ -19,6 +19,11 @@ const WATCH_PATIENCE_MS = 1000;
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {Record<string, any>} Receipt
+ *
+ * @typedef {object} InputTraits
+ * @property {boolean} [aimsFirst] It does nothing to the page before Act.begin.
+ * @property {boolean} [answersChooser] A file chooser is a step of the action, and not news for its receipt.
+ * @property {boolean} [mayCloseTab] Its input is known to have arrived, so the tab's end leaves no doubt.
  */
 
 export class Act {
@@ -32,13 +37,16 @@ export class Act {
   #settleMs = 0;
   /** @type {Promise<void> | undefined} */
   #watching;
+  #traits;
 
   /**
    * @param {Call} call
    * @param {HeldTab} tab
    * @param {Hands} hands
+   * @param {InputTraits} traits
    */
-  constructor(call, tab, hands) {
+  constructor(call, tab, hands, traits) {
+    this.#traits = traits;
     this.call = call;
     this.tab = tab;
     this.hands = hands;
@@ -113,7 +121,7 @@ export class Act {
    */
   #vanishedUnheard(sightings) {
     const { call, tab } = this;
-    if (!call.acted || call.action === "dialog" || sightings[0]?.changes) return false;
+    if (!call.acted || this.#traits.mayCloseTab || sightings[0]?.changes) return false;
     if (tab.gone) return tab.openerId === "";
     return sightings.some(({ frame, changes }) => frame.id === 0 && !changes);
   }
@@ -145,7 +153,7 @@ export class Act {
         );
       }
     }
-    if (activity.chooser && call.action !== "upload") {
+    if (activity.chooser && !this.#traits.answersChooser) {
       happened.file_chooser = true;
       notes.push("It asks for a file. Use upload on the same target.");
     }
@@ -182,15 +190,15 @@ export class Act {
 
 /**
  * @param {(act: Act, payload: any) => Promise<object>} perform
- * @param {{aimsFirst?: boolean}} [options] aimsFirst: it does nothing to the page before Act.begin
+ * @param {InputTraits} [traits]
  * @returns {(call: Call, tab: HeldTab) => Promise<object>} a handler
  */
-export function acting(perform, { aimsFirst = false } = {}) {
+export function acting(perform, traits = {}) {
   return async (call, tab) => {
     await enterPageInUse(call, tab);
-    const act = new Act(call, tab, await Hands.take(call, tab));
+    const act = new Act(call, tab, await Hands.take(call, tab), traits);
     try {
-      if (aimsFirst) act.watch().catch(() => {});
+      if (traits.aimsFirst) act.watch().catch(() => {});
       else await act.watch();
       return await perform(act, call.payload);
     } finally {

@@ -3,9 +3,9 @@
 import { fromBase64, normalizePairingCode } from "../../lib/proof.js";
 import { normalizeRelayBaseUrl } from "../../lib/settings.js";
 import { noteChange } from "../base/notifications.js";
+import { currentPairing, forgetPairing, storePairing } from "../store/pairing.js";
 import { changeSettings, relayBaseUrl } from "../store/settings.js";
 import { LinkError, openChannel } from "./channel.js";
-import { currentPairing, forgetPairing, storePairing } from "../store/pairing.js";
 
 // Chrome stops a worker after 30 s without a message or a call of its API.
 const PING_MS = 20_000;

@@ -2,7 +2,8 @@
 
 import { Failure } from "../base/failure.js";
 import { frameRefusal } from "../policy/policy.js";
-import { callFrame } from "./page.js";
+import { mayRead } from "../policy/readable.js";
+import { askPage, callFrame } from "./page.js";
 
 /** @import { FrameHandle } from "../../page/protocol.js" */
 
@@ -157,4 +158,16 @@ export class FrameTree {
 export function withheldFailure() {
   const cause = "That is in a frame that is withheld: its site is not allowed, or it has not loaded.";
   return new Failure("blocked", cause, "Work outside the frame, or have its site allowed.");
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {number} id
+ * @param {string} operation
+ * @param {object} [input]
+ * @returns {Promise<any>} the value, or undefined if the frame has gone or may not be read
+ */
+export async function askReadableFrame(tab, id, operation, input = {}) {
+  const answer = await askPage(tab.chromeId, { id }, operation, input).catch(() => null);
+  return answer && mayRead(tab, answer.url, answer.origin) ? answer.value : undefined;
 }

@@ -1,6 +1,8 @@
 // Shows the page scripts which elements have listeners for clicks and drops. Only the debugger can see those.
 
 import { debuggerSessions, send } from "../browser/debugger.js";
+import { framePatience, tryFrame } from "./frames.js";
+import { callFrame } from "./page.js";
 
 const MAX_NEW_LISTENERS = 4000;
 // Other commands get their turn between batches.
@@ -15,9 +17,13 @@ const KINDS = new Map([
 ]);
 
 /** The start of the events' names. It is random, so that pages cannot listen for it. */
-export const LISTENER_SIGNAL = crypto.randomUUID();
+const LISTENER_SIGNAL = crypto.randomUUID();
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/**
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("./frames.js").FrameTree} FrameTree
+ */
 
 /** @type {WeakMap<HeldTab, {page: string, tries: Map<string, number>}>} */
 const pointedOut = new WeakMap();
@@ -37,7 +43,7 @@ function signal(type) {
  * @returns {((page: string) => Promise<(() => Promise<void>) | null>)[]} Each takes the top document's id. If
  *   it finds new listeners, it gives a function that points them out to the frames that expect the signal by then.
  */
-export function listenerSearches(tab) {
+function listenerSearches(tab) {
   return debuggerSessions(tab).map((session) => {
     const root = send(tab, "Runtime.evaluate", { expression: "document" }, session);
     root.catch(() => {});
@@ -102,4 +108,38 @@ async function searchIn(tab, session, objectId, tries) {
     while (waiting.length > 0) await Promise.allSettled(waiting.splice(0, BATCH).map(pointOut));
     ask("Runtime.releaseObjectGroup", { objectGroup }).catch(() => {});
   };
+}
+
+/**
+ * @param {Call} call
+ * @param {HeldTab} tab
+ * @param {import("./page.js").Frame} top
+ * @param {FrameTree} tree
+ * @param {boolean} [quick] A huge page is not searched, since the search cannot stop early.
+ */
+export async function findListeners(call, tab, top, tree, quick = false) {
+  const input = { signal: LISTENER_SIGNAL };
+  const searches = listenerSearches(tab);
+  const { value } = await callFrame(call, tab, top, "prepareListenerScan", input);
+  if (quick && value.huge) return;
+  const surveyFrames = async () => {
+    const frames = top.hasFrames ? await tree.below(top) : [];
+    await Promise.all(frames.map((frame) => tryFrame(call, tab, frame, "prepareListenerScan", input)));
+  };
+  /** @type {Promise<void> | undefined} Frames get scripts for this only if there is something to point out. */
+  let surveying;
+  const pointing = Promise.allSettled(
+    searches.map(async (search) => {
+      const pointOut = await search(top.page ?? "");
+      if (!pointOut) return;
+      surveying ??= surveyFrames();
+      await surveying;
+      await pointOut();
+    }),
+  );
+  await call.within(tab, pointing, framePatience(call));
+  if (!surveying) return;
+  // A frame that hangs may have used up the time of the others.
+  await surveying;
+  if (top.hasFrames) await call.within(tab, pointing, framePatience(call));
 }

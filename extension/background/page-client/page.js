@@ -2,10 +2,10 @@
 
 import { callPageScripts } from "../../page/scripts.js";
 import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
-import { keepSecretParameters, knownSecretParameters } from "../policy/masking.js";
-import { frameRefusal, permit } from "../policy/policy.js";
 import { isAwake, wake } from "../browser/debugger.js";
 import { awaitLoad, loadFailure } from "../browser/loading.js";
+import { keepSecretParameters, knownSecretParameters } from "../policy/masking.js";
+import { frameRefusal, permit } from "../policy/policy.js";
 import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
 import { injectScripts, scriptsArriving } from "./page-scripts.js";
 import { staleFailure } from "./refs.js";

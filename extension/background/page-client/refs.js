@@ -2,8 +2,8 @@
 // The daemon remembers the count as well, since a session can outlive this extension's storage.
 
 import { Failure } from "../base/failure.js";
-import { sessionByKey } from "../store/grants.js";
 import { readRecord, writeRecord } from "../base/records.js";
+import { sessionByKey } from "../store/grants.js";
 
 /** @import { WireNode } from "../../page/protocol.js" */
 

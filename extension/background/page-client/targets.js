@@ -1,11 +1,11 @@
 // Takes a target from a request to its frame, and from there to a point of the top viewport.
 
 import { Failure } from "../base/failure.js";
-import { FrameTree, tryFrame, withheldFailure } from "./frames.js";
+import { FrameTree, tryFrame } from "./frames.js";
 import { callFrame, PageGone, topFrame } from "./page.js";
-import { referentOf, staleFailure, withRefs } from "./refs.js";
+import { referentOf, staleFailure } from "./refs.js";
 
-/** @import { Point, Preparation, Where } from "../../page/protocol.js" */
+/** @import { Point, Where } from "../../page/protocol.js" */
 
 const READY_PATIENCE_MS = 2000;
 const RETRY_MS = 50;
@@ -16,16 +16,6 @@ const PASSING_TROUBLE = new Set(["not_visible", "covered", "disabled", "no_match
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("./page.js").Frame} Frame
  * @typedef {{ref?: string, selector?: string, x?: number, y?: number}} Target With none of these, the focus.
- *
- * @typedef {object} Aimed
- * @property {Frame} frame
- * @property {Point} point In the top viewport.
- * @property {Point} framePoint
- * @property {import("./refs.js").PublicNode} [node]
- * @property {boolean} [editable]
- * @property {boolean} [multiline]
- * @property {boolean} [textual]
- * @property {boolean} [opaque] What it draws cannot be compared.
  */
 
 /** @param {Target} target */
@@ -113,42 +103,4 @@ export async function inTopViewport(call, tab, frame, point, check) {
     outer = { point: value.point, scale: outer.scale * value.scale };
   }
   return outer;
-}
-
-/**
- * Gets a target ready for input.
- * @param {Call} call
- * @param {HeldTab} tab
- * @param {Frame} start
- * @param {Preparation} preparation
- * @returns {Promise<Aimed>}
- */
-export async function prepareIn(call, tab, start, preparation) {
-  let [frame, { where }] = [start, preparation];
-  let { value } = await callFrame(call, tab, frame, "prepare", preparation);
-  const tree = new FrameTree(call, tab);
-  while (value.frame) {
-    const inner = await tree.inside(frame, value.frame);
-    if (!inner) throw withheldFailure();
-    [frame, where] = [inner, { ...where, point: value.point }];
-    ({ value } = await callFrame(call, tab, frame, "prepare", { ...preparation, where }));
-  }
-  const [node] = value.node ? await withRefs(call, tab, frame, [value.node]) : [];
-  const given = preparation.where.point;
-  const point = given ?? (value.point && (await inTopViewport(call, tab, frame, value.point, true)).point);
-  return { ...value, frame, node, point, framePoint: value.point };
-}
-
-/**
- * @param {Call} call
- * @param {HeldTab} tab
- * @param {Target} target
- * @param {Omit<Preparation, "where" | "attempt">} needs
- */
-export function aim(call, tab, target, needs) {
-  call.awaiting = "the target to be ready";
-  /** @param {number} attempt */
-  const once = (attempt) =>
-    atTarget(call, tab, target, (frame, where) => prepareIn(call, tab, frame, { ...needs, where, attempt }));
-  return isGiven(target) ? patiently(call, tab, once) : once(0);
 }

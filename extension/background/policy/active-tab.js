@@ -1,14 +1,14 @@
 // tab_id "active": reading the tab that the person is looking at, if they have switched that on.
 
 import { Failure } from "../base/failure.js";
-import { permit, refusalOf } from "./policy.js";
-import { isManaged } from "../store/pairing.js";
-import { glanceAt, heldTab } from "../sessions/tabs.js";
 import { mayReadActive } from "../sessions/control.js";
+import { glanceAt, heldTab } from "../sessions/tabs.js";
+import { isManaged } from "../store/pairing.js";
+import { permit, refusalOf } from "./policy.js";
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../handlers.js").Handler} handler
+ * @param {{reads?: boolean}} handler
  */
 export async function activeTabFor(call, { reads }) {
   if (isManaged() || !mayReadActive()) {

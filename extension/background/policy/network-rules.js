@@ -1,14 +1,14 @@
 // Keeps the browser's network rules in step with the tabs that sessions hold.
 
 import { intersect } from "../../lib/allowlist.js";
-import { headerRules } from "../../lib/header-rules.js";
 import { wireRules } from "../../lib/dnr-rules.js";
-import { onPolicyChange } from "../base/notifications.js";
+import { headerRules } from "../../lib/header-rules.js";
 import { Failure, messageOf } from "../base/failure.js";
-import { sessionByKey } from "../store/grants.js";
-import { isManaged } from "../store/pairing.js";
+import { onPolicyChange } from "../base/notifications.js";
 import { isTakenOver } from "../sessions/control.js";
 import { heldTabs } from "../sessions/tabs.js";
+import { sessionByKey } from "../store/grants.js";
+import { isManaged } from "../store/pairing.js";
 import { forgetHeadersOfEndedSessions, headersInForce } from "./extra-headers.js";
 import { listsOf, relayPorts } from "./policy.js";
 import { strayScopes } from "./tabless-requests.js";

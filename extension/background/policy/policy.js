@@ -3,11 +3,11 @@
 import { admits, namesHost } from "../../lib/allowlist.js";
 import { parseWebUrl, reachesLoopbackPort } from "../../lib/url.js";
 import { Failure, messageOf } from "../base/failure.js";
+import { answerFor, isAsking, requestConsent } from "../sessions/consent.js";
+import { tabsOf } from "../sessions/tabs.js";
 import { daemonList, daemonPort } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
-import { answerFor, isAsking, requestConsent } from "../sessions/consent.js";
 import { personList, relayBaseUrl } from "../store/settings.js";
-import { tabsOf } from "../sessions/tabs.js";
 
 /**
  * @typedef {import("../store/grants.js").Session} Session

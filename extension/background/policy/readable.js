@@ -1,7 +1,6 @@
 // What a session may read of its tab between calls, when no action is there to ask.
 
 import { sessionByKey } from "../store/grants.js";
-import { askPage } from "../page-client/page.js";
 import { frameRefusal } from "./policy.js";
 
 /** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
@@ -29,16 +28,4 @@ export async function readableFrameIds(tab) {
     }
   }
   return ids.slice(1);
-}
-
-/**
- * @param {HeldTab} tab
- * @param {number} id
- * @param {string} operation
- * @param {object} [input]
- * @returns {Promise<any>} the value, or undefined if the frame has gone or may not be read
- */
-export async function askReadableFrame(tab, id, operation, input = {}) {
-  const answer = await askPage(tab.chromeId, { id }, operation, input).catch(() => null);
-  return answer && mayRead(tab, answer.url, answer.origin) ? answer.value : undefined;
 }

@@ -1,12 +1,12 @@
 // Requests that a session's page causes outside its tab: a popup's first, and its workers'. No rule by tab
 // can catch those, so these go by the site that made the request, and leave out every tab that is known.
 
+import { isWithinDomain } from "../../lib/url.js";
 import { notePolicyChange } from "../base/notifications.js";
+import { heldTab, heldTabs } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
-import { heldTab, heldTabs } from "../sessions/tabs.js";
 import { refusalOf } from "./policy.js";
-import { dropTabsThatLeft } from "../features/oversight/user-navigation.js";
 
 const NO_TAB = -1;
 const MAX_HOSTS_PER_TAB = 64;
@@ -30,12 +30,6 @@ const scratchTabs = new Set();
 
 /** @param {string | undefined} url */
 const hostOf = (url) => (/^https?:/.test(url ?? "") ? (URL.parse(url ?? "")?.hostname ?? "") : "");
-
-/**
- * @param {string} host
- * @param {string} domain
- */
-const isWithin = (host, domain) => host === domain || host.endsWith(`.${domain}`);
 
 function changed() {
   if (heldTabs().length > 0) notePolicyChange();
@@ -83,7 +77,7 @@ export async function noteLoadedHosts(tab) {
  */
 export function wasMistakenForStray(chromeId, initiator) {
   const isWatched = (/** @type {HeldTab} */ tab) =>
-    [...(hostsSeen.get(tab) ?? [])].some((host) => isWithin(hostOf(initiator), host));
+    [...(hostsSeen.get(tab) ?? [])].some((host) => isWithinDomain(hostOf(initiator), host));
   return !isManaged() && !heldTab(chromeId) && heldTabs().some(isWatched) && newTabs.delete(chromeId);
 }
 
@@ -91,7 +85,7 @@ export async function restoreStrays() {
   for (const { id, url } of await chrome.tabs.query({})) {
     if (id !== undefined) known.set(id, hostOf(url));
   }
-  await Promise.all([...heldTabs().map(noteLoadedHosts), dropTabsThatLeft()]);
+  await Promise.all(heldTabs().map(noteLoadedHosts));
 }
 
 /**
@@ -108,7 +102,7 @@ export function strayScopes(bound, policyKey) {
     .map(([, host]) => host);
   const armed = [...new Set(bound.flatMap((tab) => [...(hostsSeen.get(tab) ?? [])]))].flatMap((host) => {
     const tabs = bound.filter((tab) => hostsSeen.get(tab)?.has(host));
-    const shared = !isManaged() && ownHosts.some((own) => isWithin(own, host));
+    const shared = !isManaged() && ownHosts.some((own) => isWithinDomain(own, host));
     return shared && !tabs.some((tab) => tab.armedUntil > Date.now()) ? [] : [{ host, tabs, shared }];
   });
   const groups = [...Map.groupBy(armed, ({ tabs, shared }) => `${shared} ${policyKey(tabs)}`).values()];
@@ -119,7 +113,7 @@ export function strayScopes(bound, policyKey) {
       .map(({ host }) => host)
       .filter(
         (host) =>
-          !initiatorDomains.includes(host) && initiatorDomains.some((domain) => isWithin(host, domain)),
+          !initiatorDomains.includes(host) && initiatorDomains.some((domain) => isWithinDomain(host, domain)),
       );
     const scope = {
       initiatorDomains,

@@ -1,9 +1,9 @@
 // The person's answers on which sites a session may use. Only the extension's own pages can give one.
 
 import { notePolicyChange } from "../base/notifications.js";
-import { lineageOf, sessionByKey } from "../store/grants.js";
-import { notePersonDid } from "../link/notices.js";
 import { readRecord, writeRecord } from "../base/records.js";
+import { notePersonDid } from "../link/notices.js";
+import { lineageOf, sessionByKey } from "../store/grants.js";
 
 const KEY = "relaydConsent";
 // An agent must not be able to bury a question under others.

@@ -1,11 +1,11 @@
 // The person's hold on sessions: pause, stop, revoke and take-over. It outlives the worker and the link.
 
-import { noteChange, notePolicyChange } from "../base/notifications.js";
 import { Failure } from "../base/failure.js";
-import { allSessions, lineageOf, sessionByKey } from "../store/grants.js";
+import { noteChange, notePolicyChange } from "../base/notifications.js";
+import { readRecord, writeRecord } from "../base/records.js";
 import { sendNotice } from "../link/link.js";
 import { notePersonDid } from "../link/notices.js";
-import { readRecord, writeRecord } from "../base/records.js";
+import { allSessions, lineageOf, sessionByKey } from "../store/grants.js";
 
 const KEY = "relaydControl";
 const MAX_RECENT = 5;

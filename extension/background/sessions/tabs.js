@@ -1,11 +1,10 @@
 // Which session holds which tab. Other tabs do not exist for any agent.
 
-import { notePolicyChange } from "../base/notifications.js";
 import { Failure } from "../base/failure.js";
-import { refusalOf } from "../policy/policy.js";
+import { notePolicyChange } from "../base/notifications.js";
+import { readRecord, writeRecord } from "../base/records.js";
 import { allSessions, sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
-import { readRecord, writeRecord } from "../base/records.js";
 import { reportEvent } from "./events.js";
 import { HeldTab } from "./session-tab.js";
 
@@ -146,21 +145,14 @@ export function releaseOrphanedTabs() {
 }
 
 /**
- * Gives a session without a tab one that was shared with the next agent.
+ * @param {HeldTab} tab one that was shared with the next agent
  * @param {Session} session
  */
-export async function claimWaitingTab(session) {
-  for (const tab of session.own ? [] : tabsOf(null)) {
-    const { url = "" } = await chrome.tabs.get(tab.chromeId).catch(() => ({ url: "" }));
-    if (tabsOf(session.key).length > 0) break;
-    if (tab.session !== null || tab.gone || refusalOf(session, url)) continue;
-    // It was numbered before its session was known, and no agent has seen that id.
-    if (Number(tab.id.slice(1)) <= (session.issued?.tabs ?? 0)) tab.id = newTabId();
-    tab.session = session.key;
-    makeCurrent(tab);
-    return tab;
-  }
-  return undefined;
+export function assignTab(tab, session) {
+  // It was numbered before its session was known, and no agent has seen that id.
+  if (Number(tab.id.slice(1)) <= (session.issued?.tabs ?? 0)) tab.id = newTabId();
+  tab.session = session.key;
+  makeCurrent(tab);
 }
 
 /**

@@ -2,12 +2,12 @@
 
 import { keyEvent, MODIFIER_BITS } from "../../../lib/keys.js";
 import { messageOf } from "../../base/failure.js";
-import { IS_MAC } from "../../input/input-sender.js";
-import { isManaged } from "../../store/pairing.js";
-import { addTakeOverPopup, isTakenOver, takeOverOf } from "../../sessions/control.js";
-import { handBack, takeControls } from "../oversight/take-over.js";
 import { onDebugger, send, tell } from "../../browser/debugger.js";
+import { IS_MAC } from "../../input/input-sender.js";
+import { addTakeOverPopup, isTakenOver, takeOverOf } from "../../sessions/control.js";
 import { heldTab, hold, MAX_TABS_PER_SESSION, tabsOf } from "../../sessions/tabs.js";
+import { isManaged } from "../../store/pairing.js";
+import { handBack, takeControls } from "../oversight/take-over.js";
 import { report, shownTab } from "./view.js";
 
 // A page that hangs answers nothing, and the person must still be able to reload it or hand back.

@@ -2,15 +2,15 @@
 // person's browser it gets no more than the session itself may see.
 
 import { onChange, onPolicyChange } from "../../base/notifications.js";
-import { maskUrl } from "../../policy/masking.js";
-import { readRefusal } from "../../policy/policy.js";
-import { allSessions } from "../../store/grants.js";
-import { sendNotice } from "../../link/link.js";
-import { isManaged } from "../../store/pairing.js";
-import { holdOn, takeOverOf } from "../../sessions/control.js";
 import { onDebugger } from "../../browser/debugger.js";
 import { offeredText } from "../../browser/dialogs.js";
+import { sendNotice } from "../../link/link.js";
+import { maskUrl } from "../../policy/masking.js";
+import { readRefusal } from "../../policy/policy.js";
+import { holdOn, takeOverOf } from "../../sessions/control.js";
 import { isCurrent, tabsOf } from "../../sessions/tabs.js";
+import { allSessions } from "../../store/grants.js";
+import { isManaged } from "../../store/pairing.js";
 import { watchFrames } from "../streams/frame-capture.js";
 
 // All sessions share this pace, so that frames never crowd the link that actions use.

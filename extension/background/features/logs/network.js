@@ -1,8 +1,8 @@
 // Follows requests. One enters the log when its outcome is known, so that a cursor passes it only once.
 
 import { isCredentialName } from "../../../page/worker-masking.js";
-import { mayRead } from "../../policy/readable.js";
 import { onDebugger } from "../../browser/debugger.js";
+import { mayRead } from "../../policy/readable.js";
 import { logOf, onLogged } from "./tab-log.js";
 
 const MAX_FOLLOWED = 500;

@@ -1,14 +1,15 @@
 // Keeps a log for each tab of a session with the watch scope, and decides what may enter it.
 
-import { Call } from "../../sessions/call.js";
 import { onPolicyChange } from "../../base/notifications.js";
 import { enableNetwork } from "../../browser/activity.js";
-import { askReadableFrame, mayRead, readableFrameIds } from "../../policy/readable.js";
-import { isPersonsNow } from "../../policy/network-rules.js";
-import { sessionByKey } from "../../store/grants.js";
-import { holdOn } from "../../sessions/control.js";
 import { attach, debuggerSessions, keepAttached, onDebugger, send, tell } from "../../browser/debugger.js";
+import { askReadableFrame } from "../../page-client/frames.js";
+import { isPersonsNow } from "../../policy/network-rules.js";
+import { mayRead, readableFrameIds } from "../../policy/readable.js";
+import { Call } from "../../sessions/call.js";
+import { holdOn } from "../../sessions/control.js";
 import { heldTab, heldTabs } from "../../sessions/tabs.js";
+import { sessionByKey } from "../../store/grants.js";
 import { LogBuffer } from "./buffer.js";
 
 const ATTACH_PATIENCE_MS = 10_000;

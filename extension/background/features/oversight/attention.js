@@ -1,8 +1,8 @@
 // Gets the person's attention for what waits on them, and takes their Stop from outside the popup.
 
-import { sessionByKey } from "../../store/grants.js";
 import { consentRequests } from "../../sessions/consent.js";
 import { setStopped, takeOvers } from "../../sessions/control.js";
+import { sessionByKey } from "../../store/grants.js";
 
 const MAX_SITE_CHARACTERS = 36;
 const QUESTIONS = {

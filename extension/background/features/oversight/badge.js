@@ -1,7 +1,7 @@
 import { linkView } from "../../link/link.js";
+import { isStopped } from "../../sessions/control.js";
 import { heldTabs } from "../../sessions/tabs.js";
 import { waitingOnPerson } from "./attention.js";
-import { isStopped } from "../../sessions/control.js";
 
 let shown = "";
 

@@ -2,17 +2,15 @@
 
 import { admits, parseAllowlist } from "../../../lib/allowlist.js";
 import { normalizeTypedUrl, parseWebUrl } from "../../../lib/url.js";
-import { noteRequestFromPage } from "../../base/notifications.js";
 import { messageOf } from "../../base/failure.js";
-import { listsOf, refusalOf, siteOf } from "../../policy/policy.js";
-import { watchForPerson } from "./user-navigation.js";
-import { noteLoadedHosts } from "../../policy/tabless-requests.js";
-import { wireReady } from "../../policy/network-rules.js";
-import { allSessions, sessionByKey } from "../../store/grants.js";
+import { noteRequestFromPage } from "../../base/notifications.js";
+import { joinGroup } from "../../browser/groups.js";
 import { linkView, moveTo, pair, unpair } from "../../link/link.js";
 import { notePersonDid } from "../../link/notices.js";
 import { askPage, topFrame } from "../../page-client/page.js";
-import { heldTab, heldTabs, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../../sessions/tabs.js";
+import { wireReady } from "../../policy/network-rules.js";
+import { listsOf, refusalOf, siteOf } from "../../policy/policy.js";
+import { noteLoadedHosts } from "../../policy/tabless-requests.js";
 import {
   consentAnswers,
   consentRequests,
@@ -33,9 +31,19 @@ import {
   setStopped,
   takeOverOf,
 } from "../../sessions/control.js";
-import { joinGroup } from "../../browser/groups.js";
+import {
+  heldTab,
+  heldTabs,
+  hold,
+  MAX_TABS_PER_SESSION,
+  makeCurrent,
+  release,
+  tabsOf,
+} from "../../sessions/tabs.js";
+import { allSessions, sessionByKey } from "../../store/grants.js";
 import { changeSettings, personListText } from "../../store/settings.js";
 import { handBack } from "./take-over.js";
+import { watchForPerson } from "./user-navigation.js";
 
 /** @param {string | null} sessionKey */
 async function tabViews(sessionKey) {

@@ -1,29 +1,22 @@
 // Take-overs: the person has the tab to themselves until they hand back.
 
-import { showTab } from "../../actions/tabs.js";
-import { Call } from "../../sessions/call.js";
-import { Failure } from "../../base/failure.js";
-import { refusalOf } from "../../policy/policy.js";
-import { watchForPerson } from "./user-navigation.js";
-import { wireReady } from "../../policy/network-rules.js";
-import { sessionByKey } from "../../store/grants.js";
 import { notePersonDid } from "../../link/notices.js";
-import { isManaged } from "../../store/pairing.js";
-import { isWatched } from "../live-view/view.js";
 import { enterPage, topFrame } from "../../page-client/page.js";
 import { Walk } from "../../page-client/walks.js";
+import { wireReady } from "../../policy/network-rules.js";
+import { refusalOf } from "../../policy/policy.js";
+import { Call } from "../../sessions/call.js";
+import { beginTakeOver, endTakeOver, takeOverOf, takeOvers } from "../../sessions/control.js";
 import { reportEvent, withdrawEvents } from "../../sessions/events.js";
 import { heldTabs, release, tabsOf } from "../../sessions/tabs.js";
-import { answerFor, consentRequests } from "../../sessions/consent.js";
-import { beginTakeOver, endTakeOver, holdOn, takeOverOf, takeOvers } from "../../sessions/control.js";
+import { sessionByKey } from "../../store/grants.js";
+import { isManaged } from "../../store/pairing.js";
+import { watchForPerson } from "./user-navigation.js";
 
 const COMPARED_BYTES = 32 << 10;
-const POLL_MS = 50;
 const OUTLINE_PATIENCE_MS = 2000;
 // The addresses and dialogs that a sign-in passes through carry its secrets.
 const PRIVATE_EVENTS = /** @type {const} */ (["navigation", "blocked", "download", "dialog"]);
-const NOBODY_WATCHES =
-  'No live view is open, so nobody has seen this yet. Tell the person to run "relayd watch" and answer there.';
 
 /** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
 
@@ -43,7 +36,7 @@ function outlineOf(call, tab) {
  * @param {Call} call
  * @param {HeldTab} tab
  */
-async function rememberPage(call, tab) {
+export async function rememberPage(call, tab) {
   // A sign-in often leads off the list, which is when the person is needed most.
   const readable = await enterPage(call, tab).then(
     () => true,
@@ -53,30 +46,8 @@ async function rememberPage(call, tab) {
 }
 
 /** @param {HeldTab} tab */
-async function loadIfBlocked(tab) {
+export async function loadIfBlocked(tab) {
   if (tab.load.error === "net::ERR_BLOCKED_BY_CLIENT") await chrome.tabs.reload(tab.chromeId);
-}
-
-/**
- * @param {Call} call
- * @param {HeldTab} tab
- */
-export async function askPerson(call, tab) {
-  await rememberPage(call, tab);
-  call.outlastsHold = true;
-  const unattended = isManaged();
-  await beginTakeOver({
-    session: call.session.key,
-    tabId: tab.id,
-    message: call.payload.message,
-    unattended,
-  });
-  if (unattended) return { waiting: true, note: isWatched() ? undefined : NOBODY_WATCHES };
-  await Promise.all([wireReady(), showTab(tab)]);
-  watchForPerson(tab);
-  await loadIfBlocked(tab);
-  chrome.action.openPopup().catch(() => {});
-  return { waiting: true };
 }
 
 /**
@@ -161,21 +132,4 @@ export function endOrphanedTakeOvers() {
     }
     endTakeOver(session);
   }
-}
-
-/** @param {Call} call */
-export async function waitForPerson(call) {
-  const start = performance.now();
-  const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
-  const asked = questions();
-  call.awaiting = "the person, who has not answered yet";
-  while (holdOn(call.session.key)?.code === "paused" || questions().length > 0)
-    await call.pause(null, POLL_MS);
-  const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
-  if (refused?.scope) {
-    const cause = `The person said no to the ${refused.scope} scope on ${refused.site}.`;
-    throw new Failure("denied", cause, "Do without that.");
-  }
-  if (refused) throw new Failure("denied", `The person said no to ${refused.site}.`, "Do without that site.");
-  return { waited_ms: Math.round(performance.now() - start) };
 }

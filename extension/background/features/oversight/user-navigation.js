@@ -2,17 +2,17 @@
 // through, and the tab is theirs again. The session's is reported, and whatever slipped past is closed.
 
 import { notePolicyChange } from "../../base/notifications.js";
-import { sessionByKey } from "../../store/grants.js";
-import { notePersonDid } from "../../link/notices.js";
-import { isManaged } from "../../store/pairing.js";
-import { isTakenOver } from "../../sessions/control.js";
-import { askPage, topFrame } from "../../page-client/page.js";
 import { withoutQuery } from "../../browser/describe.js";
-import { eventsSince, reportEvent } from "../../sessions/events.js";
-import { heldTab, heldTabs, release } from "../../sessions/tabs.js";
+import { notePersonDid } from "../../link/notices.js";
+import { askPage, topFrame } from "../../page-client/page.js";
+import { isPersonsNow, wireReady } from "../../policy/network-rules.js";
 import { refusalOf } from "../../policy/policy.js";
 import { ACTIVATION_MS, noteKnownTab, wasMistakenForStray } from "../../policy/tabless-requests.js";
-import { isPersonsNow, wireReady } from "../../policy/network-rules.js";
+import { isTakenOver } from "../../sessions/control.js";
+import { eventsSince, reportEvent } from "../../sessions/events.js";
+import { heldTab, heldTabs, release } from "../../sessions/tabs.js";
+import { sessionByKey } from "../../store/grants.js";
+import { isManaged } from "../../store/pairing.js";
 
 const BLOCKED = "net::ERR_BLOCKED_BY_CLIENT";
 const WATCH_PATIENCE_MS = 1000;

@@ -3,9 +3,9 @@
 
 import { pageId } from "../../../page/scripts.js";
 import { ignoreChromeError } from "../../base/failure.js";
+import { debuggerSessions, onDebugger, send } from "../../browser/debugger.js";
 import { framePatience } from "../../page-client/frames.js";
 import { PageGone } from "../../page-client/page.js";
-import { debuggerSessions, onDebugger, send } from "../../browser/debugger.js";
 
 /**
  * @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab

@@ -1,12 +1,14 @@
 // A short-lived background tab with a site's origin and an empty document. No request reaches the site.
 
-import { createBlankTab } from "../../actions/navigate.js";
 import { Failure } from "../../base/failure.js";
-import { noteScratchTab } from "../../policy/tabless-requests.js";
+import { createBlankTab } from "../../browser/windows.js";
 import { wireReady } from "../../policy/network-rules.js";
+import { noteScratchTab } from "../../policy/tabless-requests.js";
 
 const PATH = "/.relayd-state";
-const SCRIPTS = ["values", "databases", "operations"].map((name) => `background/features/site-storage/page/${name}.js`);
+const SCRIPTS = ["values", "databases", "operations"].map(
+  (name) => `background/features/site-storage/page/${name}.js`,
+);
 const EMPTY_PAGE = {
   responseCode: 200,
   responseHeaders: [

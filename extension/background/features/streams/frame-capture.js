@@ -1,17 +1,17 @@
 // Pictures of a tab as it changes. Chrome's own frames only tell of a change: nothing says where the
 // secrets were when one was drawn, so each picture is taken as a screenshot is.
 
-import { maskedPicture } from "../../actions/screenshot.js";
-import { Call } from "../../sessions/call.js";
-import { onPolicyChange } from "../../base/notifications.js";
 import { Failure } from "../../base/failure.js";
-import { readRefusal } from "../../policy/policy.js";
+import { onPolicyChange } from "../../base/notifications.js";
+import { command, glimpse, keepAttached, onDebugger, setFineFrames, wake } from "../../browser/debugger.js";
 import { linkIsBackedUp } from "../../link/channel.js";
-import { isManaged } from "../../store/pairing.js";
-import { holdOn } from "../../sessions/control.js";
 import { fitImage } from "../../page-client/image.js";
 import { PageGone } from "../../page-client/page.js";
-import { command, glimpse, keepAttached, onDebugger, setFineFrames, wake } from "../../browser/debugger.js";
+import { maskedPicture } from "../../page-client/screenshot.js";
+import { readRefusal } from "../../policy/policy.js";
+import { Call } from "../../sessions/call.js";
+import { holdOn } from "../../sessions/control.js";
+import { isManaged } from "../../store/pairing.js";
 
 const MIN_INTERVAL_MS = 100;
 const MAX_PAUSE_MS = 1000;

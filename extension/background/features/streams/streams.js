@@ -1,10 +1,10 @@
 // A session's screencasts and audio, on their way to the daemon.
 
 import { onPolicyChange } from "../../base/notifications.js";
+import { sendNotice } from "../../link/link.js";
 import { holdOn } from "../../sessions/control.js";
 import { tabsOf } from "../../sessions/tabs.js";
 import { sessionByKey } from "../../store/grants.js";
-import { sendNotice } from "../../link/link.js";
 
 /** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
 
