@@ -2,8 +2,8 @@ package jstests
 
 import "testing"
 
-// loadWireRules adds a matcher that judges a request as Chrome documents it.
-func loadWireRules(t reporter) *jsVM {
+// loadDNRRules adds a matcher that judges a request as Chrome documents it.
+func loadDNRRules(t reporter) *jsVM {
 	t.Helper()
 	vm := loadModule(t, "lib/allowlist.js", "lib/url.js", "lib/dnr-rules.js")
 	setJSONFile(t, vm, "cases", "../allowlist/testdata/cases.json")
@@ -20,12 +20,12 @@ func loadWireRules(t reporter) *jsVM {
 			return matching.sort((a, b) => b.priority - a.priority)[0]?.action.type !== "block";
 		}
 		const group = (list, tab = 1, strict = false) => ({ entries: parseAllowlist(list), strict, scope: { tabIds: [tab] } });
-		const rulesFor = (list, strict, ports = []) => wireRules([group(list, 1, strict)], ports);`)
+		const rulesFor = (list, strict, ports = []) => dnrRules([group(list, 1, strict)], ports);`)
 	return vm
 }
 
-func TestWireRulesAgreeWithTheAllowlistTable(t *testing.T) {
-	vm := loadWireRules(t)
+func TestDNRRulesAgreeWithTheAllowlistTable(t *testing.T) {
+	vm := loadDNRRules(t)
 	for what, wrongRows := range map[string]string{
 		"refused, but passes": `cases.lists.flatMap(({ text, refuses }) => {
 			const [rules, strict] = [rulesFor(text), rulesFor(text, true)];
@@ -37,7 +37,7 @@ func TestWireRulesAgreeWithTheAllowlistTable(t *testing.T) {
 			return allows.map(normalizeTypedUrl).filter(plain).filter((url) => !passes(rules, url) || !passes(strict, url, "image"));
 		})`,
 		"taken for the wrong kind of host": `{
-			const [rules, own] = [rulesFor("https://"), wireRules([group("https://")], [443, 7]).filter((rule) => rule.priority === 7)];
+			const [rules, own] = [rulesFor("https://"), dnrRules([group("https://")], [443, 7]).filter((rule) => rule.priority === 7)];
 			Object.entries(cases.hosts).flatMap(([kind, hosts]) => hosts.filter((host) => {
 				const open = kind === "public" && !/^\[(::ffff|64:ff9b|2002):/.test(host);
 				const elsewhere = kind === "public" || kind === "private";
@@ -60,11 +60,11 @@ func TestWireRulesAgreeWithTheAllowlistTable(t *testing.T) {
 	}
 }
 
-func TestWireRulesByTypeGroupAndSize(t *testing.T) {
-	vm := loadWireRules(t)
+func TestDNRRulesByTypeGroupAndSize(t *testing.T) {
+	vm := loadDNRRules(t)
 	vm.mustEval(t, nil, `
 		const long = "a.test/" + "x".repeat(300);
-		const two = wireRules([group("a.test", 1), group("b.test", 2)], [7]);
+		const two = dnrRules([group("a.test", 1), group("b.test", 2)], [7]);
 		const expressions = (rules) => rules.filter(({ condition }) => condition.regexFilter).length;
 		const many = (count, entry) => rulesFor(Array.from({ length: count }, (_, n) => entry(n)).join());`)
 	for _, claim := range []string{
@@ -79,14 +79,14 @@ func TestWireRulesByTypeGroupAndSize(t *testing.T) {
 		`!passes(rulesFor("a.test, b.c.test"), "https://x.a.test") && passes(rulesFor("a.b.c.d.e.f.g.h.i.j.k.test"), "https://a.b.c.d.e.f.g.h.i.j.k.test")`,
 		`["", "/x", "?x", "#x"].every((end) => passes(rulesFor(long), "https://" + long + end)) && !passes(rulesFor(long), "https://" + long + "y")`,
 		`[1, 2, 3].map((tab) => passes(two, "https://a.test", "main_frame", tab)).join() === "true,false,true"`,
-		`two.length === wireRules([group("a.test")], [7]).length + 1 && two.every((rule, index) => rule.id === index + 1)`,
-		`wireRules([{ entries: [], scope: { tabIds: [] } }, { entries: [], scope: { excludedTabIds: [1], initiatorDomains: [] } }], [7]).length === 0`,
+		`two.length === dnrRules([group("a.test")], [7]).length + 1 && two.every((rule, index) => rule.id === index + 1)`,
+		`dnrRules([{ entries: [], scope: { tabIds: [] } }, { entries: [], scope: { excludedTabIds: [1], initiatorDomains: [] } }], [7]).length === 0`,
 		`expressions(many(1100, (n) => "h" + n + ".test")) === expressions(rulesFor("a.test"))`,
 		`expressions(many(1100, (n) => "a.test/" + n)) === 1000`,
 		`many(700, (n) => long.slice(0, 90) + n).length === 5000`,
 	} {
-		var holds bool
-		if vm.mustEval(t, &holds, claim); !holds {
+		var ok bool
+		if vm.mustEval(t, &ok, claim); !ok {
 			t.Errorf("false: %s", claim)
 		}
 	}

@@ -8,15 +8,15 @@ import (
 
 func TestChordsBecomeKeyEvents(t *testing.T) {
 	vm := loadModule(t, "lib/keys.js")
-	vm.mustEval(t, nil, `globalThis.played = (chord, mac, held) =>
-		chordEvents(parseChord(chord, mac, held), undefined, held, mac).events.filter(e => e.type !== "keyUp")
+	vm.mustEval(t, nil, `globalThis.played = (chord, mac, pressed) =>
+		chordEvents(parseChord(chord, mac, pressed), undefined, pressed, mac).events.filter(e => e.type !== "keyUp")
 			.map(e => [e.key, e.modifiers, e.text, e.commands, isPaste(e) && "paste"].filter(Boolean).join(":")).join(" ")`)
 	const control, shift = 2, 8
 	for _, c := range []struct {
-		chord string
-		mac   bool
-		held  int
-		want  string
+		chord   string
+		mac     bool
+		pressed int
+		want    string
 	}{
 		{"a", false, 0, "a:a"}, {"A", false, 0, "A:8:A"}, {"é", false, 0, "é:é"}, {"+", false, 0, "+:8:+"},
 		{"return", false, 0, "Enter:\r"}, {"\n", false, 0, "Enter:\r"}, {"page down", false, 0, "PageDown"},
@@ -26,7 +26,7 @@ func TestChordsBecomeKeyEvents(t *testing.T) {
 		{"v", false, control, "v:2:paste"}, {"Shift+Insert", false, 0, "Shift:8 Insert:8:paste"},
 	} {
 		var got string
-		vm.mustEval(t, &got, fmt.Sprintf("played(%q, %t, %d)", c.chord, c.mac, c.held))
+		vm.mustEval(t, &got, fmt.Sprintf("played(%q, %t, %d)", c.chord, c.mac, c.pressed))
 		if got != c.want {
 			t.Errorf("%+v gave %q", c, got)
 		}

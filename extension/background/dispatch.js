@@ -5,18 +5,18 @@ import { unlessCrashed } from "./browser/crashes.js";
 import { debuggerSessions, detach, keepAttached } from "./browser/debugger.js";
 import { describeEvent } from "./browser/describe.js";
 import { joinGroup } from "./browser/groups.js";
-import { drive } from "./features/oversight/user-navigation.js";
+import { markAgentActive } from "./features/oversight/user-navigation.js";
 import { HANDLERS } from "./handlers.js";
 import { NoPage, PageGone } from "./page-client/page.js";
 import { lastRefNumber } from "./page-client/refs.js";
 import { activeTabFor } from "./policy/active-tab.js";
 import { maskOutcome } from "./policy/masking.js";
-import { wireReady } from "./policy/network-rules.js";
+import { rulesInstalled } from "./policy/network-rules.js";
 import { refusalOf } from "./policy/policy.js";
 import { Call, LOOK_FIRST } from "./sessions/call.js";
-import { holdOn, isStopped, mayReadActive, noteAction } from "./sessions/control.js";
+import { isStopped, mayReadActive, noteAction, pauseRefusal } from "./sessions/control.js";
 import { takeEvents } from "./sessions/events.js";
-import { assignTab, endGlance, heldTabs, lastTabNumber, tabFor, tabsOf } from "./sessions/tabs.js";
+import { assignTab, lastTabNumber, releaseActiveTab, sessionTabs, tabFor, tabsOf } from "./sessions/tabs.js";
 import { isManaged } from "./store/pairing.js";
 
 /** @type {Map<number, Call>} */
@@ -53,9 +53,10 @@ export async function runCall(id, message) {
       },
     );
     const { site, tabId, action, sessionKey } = call;
-    if (!call.quiet) noteAction(sessionKey, { action, site, outcome: outcome.code ?? "ok", at: Date.now() });
-    // A refusal has no place for events, and a session that is held back learns nothing. They wait.
-    const silent = call.quiet || REFUSALS.has(outcome.code ?? "") || holdOn(sessionKey);
+    if (!call.internal)
+      noteAction(sessionKey, { action, site, outcome: outcome.code ?? "ok", at: Date.now() });
+    // A refusal has no place for events, and a paused session learns nothing. They wait.
+    const silent = call.internal || REFUSALS.has(outcome.code ?? "") || pauseRefusal(sessionKey);
     const events = silent ? [] : await eventsFor(call).catch(() => []);
     const issued = { refs: lastRefNumber(sessionKey), tabs: lastTabNumber() };
     return { ...maskOutcome({ ...outcome, events }), site, tab_id: tabId, issued };
@@ -65,22 +66,22 @@ export async function runCall(id, message) {
   }
 }
 
-/** Ends the calls of sessions that the person has just held back, and takes the debugger off their tabs. */
-export function enforceHolds() {
+/** Ends the calls of sessions that the person has just paused, and takes the debugger off their tabs. */
+export function enforcePauses() {
   for (const call of running.values()) {
-    const hold = call.outlastsHold ? null : holdOn(call.sessionKey);
-    if (hold)
+    const refusal = call.outlastsPause ? null : pauseRefusal(call.sessionKey);
+    if (refusal)
       call.end(
         call.acted
-          ? new Failure("outcome_unknown", `${hold.message} Input had been sent already.`, hold.hint)
-          : hold,
+          ? new Failure("outcome_unknown", `${refusal.message} Input had been sent already.`, refusal.hint)
+          : refusal,
       );
   }
   // In the managed browser, the debugger is the person's only way to the tab.
-  for (const tab of isManaged() ? [] : heldTabs()) {
-    if (tab.session !== null && holdOn(tab.session) && debuggerSessions(tab).length > 0) detach(tab);
+  for (const tab of isManaged() ? [] : sessionTabs()) {
+    if (tab.session !== null && pauseRefusal(tab.session) && debuggerSessions(tab).length > 0) detach(tab);
   }
-  if (isStopped() || !mayReadActive()) endGlance();
+  if (isStopped() || !mayReadActive()) releaseActiveTab();
 }
 
 /** @param {Call} call */
@@ -132,9 +133,10 @@ async function handle(call) {
   }
   const whilePaused = handler.whilePaused?.(call);
   if (whilePaused) return whilePaused;
-  const hold = holdOn(call.sessionKey);
-  if (hold) throw hold;
-  if (!call.quiet && !handler.opensTab && call.askedTabId !== "active") await claimWaitingTab(call.session);
+  const refusal = pauseRefusal(call.sessionKey);
+  if (refusal) throw refusal;
+  if (!call.internal && !handler.opensTab && call.askedTabId !== "active")
+    await claimWaitingTab(call.session);
   const withoutTab = handler.withoutTab?.(call);
   if (withoutTab) return withoutTab;
 
@@ -144,19 +146,19 @@ async function handle(call) {
   const earlier = tab.queue;
   const turn = Promise.withResolvers();
   tab.queue = earlier.then(() => turn.promise).then(() => {});
-  const letGo = keepAttached(tab);
-  let stopDriving = () => {};
+  const releaseDebugger = keepAttached(tab);
+  let markAgentIdle = () => {};
   try {
     call.awaiting = "an earlier action in the same tab";
     await call.step(tab, () => earlier, { despiteDialog: true });
-    if (!handler.reads) stopDriving = drive(tab);
-    await wireReady();
+    if (!handler.reads) markAgentIdle = markAgentActive(tab);
+    await rulesInstalled();
     call.awaiting = "the page";
     const run = () => handler.inTab?.(call, tab);
     return await (handler.leavesPage ? run() : unlessCrashed(call, tab, run));
   } finally {
-    stopDriving();
-    letGo();
+    markAgentIdle();
+    releaseDebugger();
     turn.resolve(undefined);
   }
 }

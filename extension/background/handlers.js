@@ -31,7 +31,7 @@ import { stopWithoutStream } from "./features/streams/streams.js";
  * @typedef {object} Handler
  * @property {(call: Call) => Promise<object> | null} [whilePaused] Tried first, even in a paused session; null declines.
  * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried next; null means that it needs the tab.
- * @property {(call: Call, tab: import("./sessions/session-tab.js").HeldTab) => Promise<object>} [inTab]
+ * @property {(call: Call, tab: import("./sessions/session-tab.js").SessionTab) => Promise<object>} [inTab]
  * @property {boolean} [reads] It changes neither a page nor the browser: the opposite of the catalogue's Changes.
  * @property {boolean} [opensTab] It does not take a tab that was shared with the next agent.
  * @property {boolean} [leavesPage] It goes on though the page crashes.

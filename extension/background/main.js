@@ -3,7 +3,7 @@
 import "./browser/dialogs.js";
 import "./browser/popups.js";
 import { onChange, onPolicyChange } from "./base/notifications.js";
-import { cancelCall, cancelCalls, enforceHolds, runCall } from "./dispatch.js";
+import { cancelCall, cancelCalls, enforcePauses, runCall } from "./dispatch.js";
 import { operate } from "./features/live-view/input.js";
 import { setWatched, startLiveView } from "./features/live-view/view.js";
 import { listenToPerson, showNotifications } from "./features/oversight/attention.js";
@@ -16,11 +16,11 @@ import { sendNotice, startLink } from "./link/link.js";
 import { restoreNotices, sendUnsentNotices } from "./link/notices.js";
 import { restoreRefCounters } from "./page-client/refs.js";
 import { restoreHeaders } from "./policy/extra-headers.js";
-import { startWire } from "./policy/network-rules.js";
-import { restoreStrays } from "./policy/tabless-requests.js";
+import { startNetworkRules } from "./policy/network-rules.js";
+import { restoreKnownTabs } from "./policy/tabless-requests.js";
 import { restoreConsent } from "./sessions/consent.js";
 import { restoreControl, sendRevocations } from "./sessions/control.js";
-import { heldTabs, release, releaseOrphanedTabs, restoreTabs } from "./sessions/tabs.js";
+import { release, releaseOrphanedTabs, restoreTabs, sessionTabs } from "./sessions/tabs.js";
 import { applyGrants, restoreGrants } from "./store/grants.js";
 import { restorePairing } from "./store/pairing.js";
 import { personListText, restorePersonList, storePopupToken } from "./store/settings.js";
@@ -52,12 +52,12 @@ async function start() {
     restorePersonList(reportPersonList),
   ]);
   await restoreTabs();
-  await restoreStrays();
+  await restoreKnownTabs();
   await dropTabsThatLeft();
-  startWire();
-  onPolicyChange(enforceHolds);
+  startNetworkRules();
+  onPolicyChange(enforcePauses);
   for (const follow of [showBadge, showNotifications, endOrphanedTakeOvers]) onChange(follow);
-  for (const tab of heldTabs()) {
+  for (const tab of sessionTabs()) {
     if (tab.shared) watchForPerson(tab);
   }
   startLiveView();
@@ -75,7 +75,7 @@ async function start() {
     unpaired() {
       adoptGrants({ port: 0, allow: [], sessions: [] });
       // A tab that waits for the next agent has no session to end with.
-      heldTabs().forEach(release);
+      sessionTabs().forEach(release);
       storePopupToken({ session_id: "", token: "" });
     },
     message({ type, id, body }, send) {

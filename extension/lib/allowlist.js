@@ -1,5 +1,5 @@
 // Parses allowlists and judges URLs by scheme, host, port and path, never as strings.
-// The Go package allowlist holds the same rules; allowlist/testdata/cases.json tests both.
+// The Go package allowlist has the same rules; allowlist/testdata/cases.json tests both.
 
 import {
   comparableHost,
@@ -72,7 +72,7 @@ export function parseAllowlist(raw) {
   /** @type {Entry[]} */
   const entries = [];
   for (const [index, line] of raw.split(/\r\n?|\n/).entries()) {
-    // A password may hold a comma, so it is hidden before its line is split into entries.
+    // A password may contain a comma, so it is hidden before its line is split into entries.
     for (const piece of line.replace(/:\/\/[^/\t\f ]*@/g, "://…@").split(",")) {
       const typed = trimWhere(piece, (character) => isBlank(character) || "\"'`<>“”‘’".includes(character));
       if (typed === "") continue;

@@ -10,7 +10,7 @@ import { isIpAddress, isPrivateHost, LOOPBACK_ALIASES, PRIVATE_SUFFIXES } from "
  * @property {number[]} [excludedTabIds]
  * @property {string[]} [initiatorDomains]
  * @property {string[]} [excludedInitiatorDomains]
- * @typedef {{entries: readonly Entry[], strict?: boolean, fenceWorkers?: boolean, scope: Scope}} Group
+ * @typedef {{entries: readonly Entry[], strict?: boolean, restrictWorkers?: boolean, scope: Scope}} Group
  * @typedef {object} Match
  * @property {string} [regexFilter]
  * @property {string} [urlFilter]
@@ -52,7 +52,7 @@ const STEPS = {
   never: { priority: 7, action: { type: "block" } },
 };
 
-/** An allow rule switches off every rule on headers that does not outrank it. A block holds all the same. */
+/** An allow rule switches off every rule on headers that does not outrank it. A block applies all the same. */
 export const ABOVE_ALLOW_RULES = STEPS.never.priority + 1;
 
 const ANY_SCHEME = "^[a-z]+://";
@@ -90,7 +90,7 @@ const HIDDEN_PARENTS = [
  * @param {readonly number[]} relayPorts
  * @returns {chrome.declarativeNetRequest.Rule[]} with ids from 1
  */
-export function wireRules(groups, relayPorts) {
+export function dnrRules(groups, relayPorts) {
   const drafts = groups
     .filter(({ scope }) => scope.tabIds?.length !== 0 && scope.initiatorDomains?.length !== 0)
     .flatMap((group) => rulesOf(group, relayPorts));
@@ -105,7 +105,7 @@ export function wireRules(groups, relayPorts) {
  * @param {readonly number[]} relayPorts
  * @returns {Draft[]}
  */
-function rulesOf({ entries, strict, fenceWorkers, scope }, relayPorts) {
+function rulesOf({ entries, strict, restrictWorkers, scope }, relayPorts) {
   /**
    * @param {keyof typeof STEPS} step
    * @param {string[]} resourceTypes
@@ -136,7 +136,7 @@ function rulesOf({ entries, strict, fenceWorkers, scope }, relayPorts) {
     ...rules("listedPath", bounded, partial.flatMap(pathMatches)),
     ...rules("hiddenParent", bounded, hiddenParents),
     ...rules("never", EVERY_TYPE, [CREDENTIALS_OR_MALFORMED_HOST, ...relayPorts.flatMap(relayMatches)]),
-    ...(fenceWorkers ? [workerFence(entries, Boolean(strict), scope)] : []),
+    ...(restrictWorkers ? [workerCspRule(entries, Boolean(strict), scope)] : []),
   ];
 }
 
@@ -148,7 +148,7 @@ function rulesOf({ entries, strict, fenceWorkers, scope }, relayPorts) {
  * @param {Scope} scope
  * @returns {Draft}
  */
-function workerFence(entries, strict, scope) {
+function workerCspRule(entries, strict, scope) {
   const secure = !strict || entries.some(({ scheme, host }) => scheme === "https" && host === "");
   const sockets = entries
     .filter(({ host }) => host !== "" && !host.startsWith("["))

@@ -130,15 +130,16 @@ function keyNamed(name, mac) {
 /**
  * @param {string} chord such as "Enter", "Control+a" or "Control++"
  * @param {boolean} mac
- * @param {number} [held] the modifiers that are down already
+ * @param {number} [pressedKeys] the modifiers that are down already
  * @returns {Key[]} in the order in which they go down
  */
-export function parseChord(chord, mac, held = 0) {
+export function parseChord(chord, mac, pressedKeys = 0) {
   const names = chord.length === 1 ? [chord] : chord.trim().split(/\s*\+\s*(?=.)/);
   const keys = names.map((name) => keyNamed(name, mac));
-  const stray = keys.slice(0, -1).find(({ key }) => !MODIFIER_BITS.has(key));
-  if (stray) throw new Error(`${JSON.stringify(stray.key)} is not a modifier, so it cannot come before a +.`);
-  const shift = (held & SHIFT) !== 0 || keys.some(({ key }) => key === "Shift");
+  const invalid = keys.slice(0, -1).find(({ key }) => !MODIFIER_BITS.has(key));
+  if (invalid)
+    throw new Error(`${JSON.stringify(invalid.key)} is not a modifier, so it cannot come before a +.`);
+  const shift = (pressedKeys & SHIFT) !== 0 || keys.some(({ key }) => key === "Shift");
   return keys.map((key) => {
     const variants = [...KEYS.values()].filter(({ code, text }) => text && code === key.code);
     // People write Control+A for the shortcut without Shift.
@@ -150,11 +151,11 @@ export function parseChord(chord, mac, held = 0) {
 /**
  * @param {Key} key
  * @param {"down" | "up"} phase
- * @param {number} held the modifiers that are down, this one included if it is going down
+ * @param {number} pressedKeys the modifiers that are down, this one included if it is going down
  * @param {boolean} mac
  */
-export function keyEvent({ key, code, keyCode, text, shifted }, phase, held, mac) {
-  const modifiers = held | (shifted ? SHIFT : 0);
+export function keyEvent({ key, code, keyCode, text, shifted }, phase, pressedKeys, mac) {
+  const modifiers = pressedKeys | (shifted ? SHIFT : 0);
   const typed = phase === "down" && !(modifiers & ~SHIFT) ? text : undefined;
   const type = phase === "up" ? "keyUp" : typed ? "keyDown" : "rawKeyDown";
   const command = mac && phase === "down" && modifiers === 4 ? MAC_COMMANDS.get(code) : undefined;
@@ -172,16 +173,16 @@ export function keyEvent({ key, code, keyCode, text, shifted }, phase, held, mac
 /**
  * @param {Key[]} keys
  * @param {"down" | "up" | undefined} phase both, if undefined
- * @param {number} held
+ * @param {number} pressedKeys
  * @param {boolean} mac
- * @returns {{events: ReturnType<typeof keyEvent>[], held: number}} with the modifiers that are down afterwards
+ * @returns {{events: ReturnType<typeof keyEvent>[], pressedKeys: number}} with the modifiers that are down afterwards
  */
-export function chordEvents(keys, phase, held, mac) {
+export function chordEvents(keys, phase, pressedKeys, mac) {
   const events = [];
-  let down = held;
-  // A chord leaves a modifier down that was held before it.
+  let down = pressedKeys;
+  // A chord leaves a modifier down that was pressed before it.
   const moving = keys.filter(
-    ({ key }, index) => phase || index === keys.length - 1 || !(held & (MODIFIER_BITS.get(key) ?? 0)),
+    ({ key }, index) => phase || index === keys.length - 1 || !(pressedKeys & (MODIFIER_BITS.get(key) ?? 0)),
   );
   for (const key of phase === "up" ? [] : moving) {
     down |= MODIFIER_BITS.get(key.key) ?? 0;
@@ -191,7 +192,7 @@ export function chordEvents(keys, phase, held, mac) {
     down &= ~(MODIFIER_BITS.get(key.key) ?? 0);
     events.push(keyEvent(key, "up", down, mac));
   }
-  return { events, held: down };
+  return { events, pressedKeys: down };
 }
 
 /**

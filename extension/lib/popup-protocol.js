@@ -2,7 +2,7 @@
 
 /** @typedef {"unpaired" | "connecting" | "connected" | "down" | "refused"} LinkStatus */
 
-/** @typedef {"script" | "state"} GuardedScope A scope that needs a yes of its own on each site. */
+/** @typedef {"script" | "state"} GuardedScope A scope that needs an approval of its own on each site. */
 
 /**
  * @typedef {object} LinkView
@@ -55,7 +55,7 @@
  * @typedef {object} AnswerView
  * @property {string} site
  * @property {GuardedScope} [scope]
- * @property {string | null} session The session's key, or null for every session, for good.
+ * @property {string | null} session The session's key, or null for every session, permanently.
  * @property {string} sessionName
  * @property {boolean} allow
  */
@@ -68,7 +68,7 @@
  * @property {TabView[]} waiting Tabs shared with the next agent to ask.
  * @property {boolean} stopped True from Stop all until the person resumes.
  * @property {string} stopShortcut "" if none is set.
- * @property {boolean} asking Whether a new site needs the person's yes.
+ * @property {boolean} asking Whether a new site needs the person's approval.
  * @property {boolean} readActive Whether sessions may read the tab that the person is looking at.
  * @property {RequestView[]} requests
  * @property {AnswerView[]} answers

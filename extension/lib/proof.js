@@ -25,10 +25,10 @@ export function normalizePairingCode(text) {
   if (code === "") {
     throw new Error('Enter the pairing code that "relayd pair" shows.');
   }
-  const stray = /[^0-9A-TV-Z]/u.exec(code);
-  if (stray) {
+  const invalid = /[^0-9A-TV-Z]/u.exec(code);
+  if (invalid) {
     throw new Error(
-      `A pairing code never contains ${JSON.stringify(stray[0])}. Check it against what "relayd pair" shows.`,
+      `A pairing code never contains ${JSON.stringify(invalid[0])}. Check it against what "relayd pair" shows.`,
     );
   }
   if (code.length !== CODE_LENGTH) {

@@ -35,7 +35,7 @@ export function normalizeRelayBaseUrl(text) {
   const url = URL.parse(completeAddress(typed));
   if (!url || url.port === "0") throw refusal("is not a valid host and port");
   if (url.protocol !== "http:") throw refusal(`must start with http://, not ${url.protocol}//`);
-  if (url.username || url.password) throw refusal("must not hold a user name or password");
+  if (url.username || url.password) throw refusal("must not contain a user name or password");
   if (!LOOPBACK_HOSTS.has(url.hostname)) {
     throw refusal(`must be on this computer (127.0.0.1, localhost or [::1]), not ${url.hostname}`);
   }
@@ -66,7 +66,7 @@ export function normalizeRelayToken(text) {
     .replace(/^bearer(\s+|$)/i, "");
   requireFit("relay token", token, MAX_TOKEN_BYTES);
   if (/[^!-~]/.test(token)) {
-    throw new Error("The relay token holds a space or a character that no token has. Copy it again.");
+    throw new Error("The relay token contains a space or a character that no token has. Copy it again.");
   }
   return token;
 }
@@ -80,7 +80,7 @@ export function normalizeSessionId(text) {
   const id = requireText("session id", text).trim();
   requireFit("session id", id, MAX_SESSION_ID_BYTES);
   if (/\p{Cc}/u.test(id) || !id.isWellFormed()) {
-    throw new Error("The session id holds a control character or a broken one. Copy it again.");
+    throw new Error("The session id contains a control character or a broken one. Copy it again.");
   }
   return id;
 }

@@ -1,5 +1,5 @@
 // Reads URLs and tells private hosts from public ones, by spelling alone: no name is resolved.
-// The Go package allowlist holds the same rules; allowlist/testdata/cases.json tests both.
+// The Go package allowlist has the same rules; allowlist/testdata/cases.json tests both.
 
 const MAX_URL_BYTES = 8192;
 

@@ -78,7 +78,7 @@ async function save(refresh) {
   const raw = box.value;
   const problem = await check();
   if (problem) {
-    say(message, "Not saved. The earlier list still holds.");
+    say(message, "Not saved. The earlier list still applies.");
     pointAt(problem.line);
     return;
   }

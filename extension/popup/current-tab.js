@@ -1,4 +1,4 @@
-// Which tab the popup is about, whether it can be shared, and who holds it.
+// Which tab the popup is about, whether it can be shared, and who owns it.
 
 /** @import { PopupState, SessionView } from "../lib/popup-protocol.js" */
 
@@ -39,7 +39,7 @@ export function whyOutOfReach(tab) {
  * @param {number} tabId
  * @returns {SessionView | "next agent" | null}
  */
-export function holderOf(state, tabId) {
+export function ownerOf(state, tabId) {
   if (state.waiting.some((tab) => tab.id === tabId)) {
     return "next agent";
   }

@@ -92,7 +92,7 @@ export function syncChildren(parent, items, create, update) {
  * @param {() => void | Promise<void>} task
  */
 export function onPress(button, region, task) {
-  // The focus often moves to another button after a press, and a held key would press that one too.
+  // The focus often moves to another button after a press, and a repeating key would press that one too.
   button.addEventListener("keydown", (event) => {
     if (event.repeat && event.key === "Enter") {
       event.preventDefault();

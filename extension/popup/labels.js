@@ -38,7 +38,7 @@ export function hostLabel({ url }) {
   return /^https?:/.test(url) && URL.canParse(url) ? new URL(url).host : oneLine(url);
 }
 
-/** What a yes to a scope gives away. */
+/** What approving a scope gives away. */
 export const SCOPE_LABELS = {
   script: {
     name: "scripts",

@@ -6,7 +6,7 @@ import {
   normalizeRelayToken,
   normalizeSessionId,
 } from "../lib/settings.js";
-import { findCurrentTab, holderOf, NO_TAB, whyOutOfReach } from "./current-tab.js";
+import { findCurrentTab, NO_TAB, ownerOf, whyOutOfReach } from "./current-tab.js";
 import { messageOf } from "./dom.js";
 import { sessionLabel } from "./labels.js";
 import { askWorker, fetchState } from "./worker-client.js";
@@ -14,7 +14,7 @@ import { askWorker, fetchState } from "./worker-client.js";
 /** @import { TabCapture } from "../lib/popup-protocol.js" */
 
 /**
- * @typedef {object} Exchange One request and its reply. It never holds the token.
+ * @typedef {object} Exchange One request and its reply. It never contains the token.
  * @property {string} url
  * @property {Record<string, unknown>} request
  * @property {number} status
@@ -99,7 +99,7 @@ async function post(url, token, request) {
 }
 
 /**
- * Posts an action on the current tab, which the popup's session holds for that one action.
+ * Posts an action on the current tab, which the popup's session owns for that one action.
  *
  * @param {string} action
  * @param {Record<string, unknown>} payload
@@ -111,20 +111,20 @@ export async function dispatchOnCurrentTab(action, payload) {
   if (!own) {
     throw new Error(NO_SESSION);
   }
-  const holder = holderOf(state, tab.id);
-  if (holder === "next agent") {
+  const owner = ownerOf(state, tab.id);
+  if (owner === "next agent") {
     throw new Error("This tab is waiting for the next agent. Take it back under Agents first.");
   }
-  if (holder && holder !== own) {
-    throw new Error(`This tab is held by “${sessionLabel(holder)}”. Take it back under Agents first.`);
+  if (owner && owner !== own) {
+    throw new Error(`This tab is used by “${sessionLabel(owner)}”. Take it back under Agents first.`);
   }
   await askWorker({ type: "share", tabId: tab.id, session: own.key });
   try {
     return await dispatchRelayAction(action, payload);
   } finally {
     // Meanwhile the tab may have closed, or the person may have given it to an agent.
-    const holderNow = holderOf(await fetchState(), tab.id);
-    if (holderNow !== "next agent" && holderNow?.own) {
+    const ownerNow = ownerOf(await fetchState(), tab.id);
+    if (ownerNow !== "next agent" && ownerNow?.own) {
       await askWorker({ type: "unshare", tabId: tab.id });
     }
   }

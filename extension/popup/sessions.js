@@ -1,4 +1,4 @@
-// The list of sessions, each with the tabs that it holds.
+// The list of sessions, each with the tabs that it owns.
 
 import { find, fromTemplate, onPress, setText, syncChildren } from "./dom.js";
 import { hostLabel, sessionLabel, titleLabel } from "./labels.js";

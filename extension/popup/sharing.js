@@ -1,6 +1,6 @@
 // The "This tab" card: sharing the current tab, and taking it back.
 
-import { holderOf, NO_TAB, whyOutOfReach } from "./current-tab.js";
+import { NO_TAB, ownerOf, whyOutOfReach } from "./current-tab.js";
 import { find, onPress, say, setText, syncChildren } from "./dom.js";
 import { onGrant } from "./grant.js";
 import { hostLabel, oneLine, sessionLabel, titleLabel } from "./labels.js";
@@ -40,16 +40,16 @@ function renderChoice(sessions) {
 }
 
 /**
- * @param {ReturnType<typeof holderOf>} holder
+ * @param {ReturnType<typeof ownerOf>} owner
  */
-function describeHolder(holder) {
-  if (holder === null) {
+function describeOwner(owner) {
+  if (owner === null) {
     return "No agent can see this tab.";
   }
-  if (holder === "next agent") {
+  if (owner === "next agent") {
     return "Shared with the next agent to ask.";
   }
-  return `Held by “${sessionLabel(holder)}”.`;
+  return `Used by “${sessionLabel(owner)}”.`;
 }
 
 /**
@@ -75,14 +75,14 @@ export function renderSharing(state, tab) {
     say(message, "");
   }
   shownTab = tab;
-  const holder = tab && holderOf(state, tab.id);
-  const obstacle = holder ? "" : whyNotShareable(state, tab);
+  const owner = tab && ownerOf(state, tab.id);
+  const obstacle = owner ? "" : whyNotShareable(state, tab);
   find("#current-tab", HTMLElement).hidden = !tab;
   setText(find("#current-title", HTMLElement), tab ? titleLabel(tab) : "");
   setText(find("#current-host", HTMLElement), tab ? hostLabel(tab) : "");
-  setText(find("#current-note", HTMLElement), obstacle || describeHolder(holder));
-  find("#share-controls", HTMLElement).hidden = Boolean(holder || obstacle);
-  takeBackButton.hidden = !holder;
+  setText(find("#current-note", HTMLElement), obstacle || describeOwner(owner));
+  find("#share-controls", HTMLElement).hidden = Boolean(owner || obstacle);
+  takeBackButton.hidden = !owner;
   renderChoice(state.sessions);
 }
 

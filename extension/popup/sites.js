@@ -44,8 +44,8 @@ export function renderSites({ asking, readActive, answers }, refresh) {
   setText(
     find("#asking-help", HTMLElement),
     asking
-      ? "Hosts that your allowlist names need no yes."
-      : "Agents use any site on the allowlist without asking. Scripts and sign-in data still need a yes.",
+      ? "Hosts that your allowlist names need no approval."
+      : "Agents use any site on the allowlist without asking. Scripts and sign-in data still need your approval.",
   );
   find("#no-answers", HTMLElement).hidden = answers.length > 0;
   find("#answers", HTMLElement).hidden = answers.length === 0;

@@ -2,7 +2,7 @@ import { showTab } from "../browser/windows.js";
 import { isWatched } from "../features/live-view/view.js";
 import { loadIfBlocked, rememberPage } from "../features/oversight/take-over.js";
 import { watchForPerson } from "../features/oversight/user-navigation.js";
-import { wireReady } from "../policy/network-rules.js";
+import { rulesInstalled } from "../policy/network-rules.js";
 import { beginTakeOver } from "../sessions/control.js";
 import { isManaged } from "../store/pairing.js";
 
@@ -11,11 +11,11 @@ const NOBODY_WATCHES =
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  */
 export async function askPerson(call, tab) {
   await rememberPage(call, tab);
-  call.outlastsHold = true;
+  call.outlastsPause = true;
   const unattended = isManaged();
   await beginTakeOver({
     session: call.session.key,
@@ -24,7 +24,7 @@ export async function askPerson(call, tab) {
     unattended,
   });
   if (unattended) return { waiting: true, note: isWatched() ? undefined : NOBODY_WATCHES };
-  await Promise.all([wireReady(), showTab(tab)]);
+  await Promise.all([rulesInstalled(), showTab(tab)]);
   watchForPerson(tab);
   await loadIfBlocked(tab);
   chrome.action.openPopup().catch(() => {});

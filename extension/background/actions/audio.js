@@ -2,11 +2,11 @@ import { Failure } from "../base/failure.js";
 import { onPolicyChange } from "../base/notifications.js";
 import { keepAttached, wake } from "../browser/debugger.js";
 import { Stream, streamOf } from "../features/streams/streams.js";
-import { askReadableFrame, framePatience } from "../page-client/frames.js";
+import { askReadableFrame, frameTimeout } from "../page-client/frames.js";
 import { callPage, enterPage } from "../page-client/page.js";
 import { mayRead, readableFrameIds } from "../policy/readable.js";
-import { holdOn } from "../sessions/control.js";
-import { heldTab } from "../sessions/tabs.js";
+import { pauseRefusal } from "../sessions/control.js";
+import { sessionTab } from "../sessions/tabs.js";
 
 // One frame is heard at a time. Another gets its turn after this much silence.
 const HANDOVER_MS = 1000;
@@ -18,15 +18,15 @@ const OBSTACLES = {
 };
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {object} Listening
  * @property {Stream} stream
  * @property {Set<number>} frames Those that were asked to record.
  * @property {{name: string, frameId: number, at: number}} [file] The one being sent, and when it last grew.
- * @property {number} since A file that began earlier may hold what the session must not hear.
+ * @property {number} since A file that began earlier may contain what the session must not hear.
  */
 
-/** @type {Map<HeldTab, Listening>} */
+/** @type {Map<SessionTab, Listening>} */
 const listenings = new Map();
 
 /**
@@ -71,13 +71,13 @@ async function listenIn({ stream, frames }, id) {
   return report;
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 function begin(tab) {
-  const letGo = keepAttached(tab);
+  const releaseDebugger = keepAttached(tab);
   /** @type {Set<number>} */
   const frames = new Set();
   const stream = new Stream(tab, "audio", () => {
-    letGo();
+    releaseDebugger();
     listenings.delete(tab);
     for (const id of frames) askReadableFrame(tab, id, "stopAudio", { stream: stream.id });
   });
@@ -88,7 +88,7 @@ function begin(tab) {
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function audio(call, tab) {
   if (call.payload.op === "stop") {
@@ -96,7 +96,7 @@ export async function audio(call, tab) {
     stream?.end();
     return { id: stream?.id ?? "" };
   }
-  if (heldTab(tab.chromeId) !== tab) {
+  if (sessionTab(tab.chromeId) !== tab) {
     const cause = "Audio is streamed only from a session's own tabs.";
     throw new Failure("forbidden", cause, "Ask the person to share this tab, or use open_tab.");
   }
@@ -108,7 +108,7 @@ export async function audio(call, tab) {
   /** @type {Awaited<ReturnType<typeof listenIn>>[]} */
   const reports = [];
   const asking = ids.map(async (id) => reports.push(await listenIn(listening, id)));
-  await call.within(tab, Promise.all(asking), framePatience(call));
+  await call.within(tab, Promise.all(asking), frameTimeout(call));
   const notes = new Set(reports.flatMap((report) => report?.obstacles ?? []).map((each) => OBSTACLES[each]));
   if (!reports.some((report) => report?.playing)) notes.add("Nothing plays yet.");
   return { id: listening.stream.id, note: [...notes].join(" ") };
@@ -123,7 +123,7 @@ export async function audio(call, tab) {
 function forward(listening, { name, began, header, url, data }, { frameId = -1, origin, tab: shown }) {
   const { stream, file } = listening;
   const { tab } = stream;
-  if (holdOn(stream.session) || !mayRead(tab, url, origin) || !mayRead(tab, shown?.url ?? "")) {
+  if (pauseRefusal(stream.session) || !mayRead(tab, url, origin) || !mayRead(tab, shown?.url ?? "")) {
     if (file?.name === name) listening.file = undefined;
     return "restart";
   }
@@ -136,7 +136,7 @@ function forward(listening, { name, began, header, url, data }, { frameId = -1, 
 }
 
 chrome.runtime.onMessage.addListener((message, sender, respond) => {
-  const tab = message.type === "audioChunk" ? heldTab(sender.tab?.id) : undefined;
+  const tab = message.type === "audioChunk" ? sessionTab(sender.tab?.id) : undefined;
   const listening = tab && listenings.get(tab);
   if (listening && listening.stream.id === message.stream) respond(forward(listening, message, sender));
 });
@@ -150,7 +150,7 @@ async function listenInNewFrames(listening, isDue) {
 }
 
 chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
-  const tab = heldTab(tabId);
+  const tab = sessionTab(tabId);
   const listening = tab && listenings.get(tab);
   if (!listening) return;
   if (frameId === 0) listening.frames.clear();
@@ -160,7 +160,7 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
 
 onPolicyChange(() => {
   for (const listening of listenings.values()) {
-    if (holdOn(listening.stream.session)) listening.since = Infinity;
+    if (pauseRefusal(listening.stream.session)) listening.since = Infinity;
     else if (listening.since === Infinity) listening.since = Date.now();
     listenInNewFrames(listening, (id) => !listening.frames.has(id));
   }

@@ -2,12 +2,12 @@ import { callPage, enterPage } from "../page-client/page.js";
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function sendPageSnapshot(call, tab) {
   const { payload } = call;
@@ -22,7 +22,7 @@ export async function sendPageSnapshot(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function captureSelection(call, tab) {
   const { selector = "", max_selection_bytes: maxBytes } = call.payload;

@@ -1,8 +1,14 @@
 import { Failure } from "../base/failure.js";
 import { permitReading, permitSite, permitWriting } from "../features/site-storage/allowlist-checks.js";
-import { hostOf, isEmbedded, isSentTo, readJar, writeJar } from "../features/site-storage/cookie-store.js";
+import {
+  hostOf,
+  isEmbedded,
+  isSentTo,
+  readCookieStore,
+  writeCookieStore,
+} from "../features/site-storage/cookie-store.js";
 import { readCookie } from "../features/site-storage/format.js";
-import { inTurn } from "../features/site-storage/transaction.js";
+import { inTransaction } from "../features/site-storage/transaction.js";
 
 /**
  * @typedef {import("../features/site-storage/cookie-store.js").Cookie} Cookie
@@ -57,20 +63,20 @@ export async function cookies(call) {
       ({ name, path = cookie.path, domain = cookie.domain }) =>
         name === cookie.name && path === cookie.path && domain.replace(/^\./, "") === hostOf(cookie),
     ) ?? true;
-  return inTurn(call, async (turn) => {
+  return inTransaction(call, async (transaction) => {
     if (op === "set") {
       const wanted = (given ?? []).map((cookie, at) => fromGiven(cookie, url, `cookies[${at}]`));
       await permitWriting(call, wanted, url);
-      return { cookies: (await writeJar(turn, wanted, isHttps)).map(toResult) };
+      return { cookies: (await writeCookieStore(transaction, wanted, isHttps)).map(toResult) };
     }
-    const seen = (await readJar(url.href)).filter((cookie) => !isEmbedded(cookie) && isNamed(cookie));
+    const seen = (await readCookieStore(url.href)).filter((cookie) => !isEmbedded(cookie) && isNamed(cookie));
     if (op === "get") {
       const { readable, omitted } = await permitReading(call, seen, url);
       return { cookies: readable.map(toResult), omitted };
     }
     await permitWriting(call, seen, url);
-    await writeJar(
-      turn,
+    await writeCookieStore(
+      transaction,
       seen.map((cookie) => ({ ...cookie, expires: 0 })),
       isHttps,
     );

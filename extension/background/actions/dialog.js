@@ -2,14 +2,14 @@ import { Failure } from "../base/failure.js";
 import { attach, send } from "../browser/debugger.js";
 import { offeredText } from "../browser/dialogs.js";
 import { observingFrames } from "../input/effect-waiter.js";
-import { Hands } from "../input/input-sender.js";
-import { Act } from "../input/receipts.js";
+import { InputSender } from "../input/input-sender.js";
+import { InputAction } from "../input/receipts.js";
 import { permit } from "../policy/policy.js";
 import { withdrawEvents } from "../sessions/events.js";
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  */
 export async function dialog(call, tab) {
   const { accept = false, text } = call.payload;
@@ -17,11 +17,11 @@ export async function dialog(call, tab) {
   await attach(call, tab);
   const open = tab.dialog;
   const promptText = text ?? (open ? offeredText.get(open) : undefined);
-  const act = new Act(call, tab, new Hands(call, tab, true), { mayCloseTab: true });
+  const action = new InputAction(call, tab, new InputSender(call, tab, true), { mayCloseTab: true });
   try {
     // A blocked page cannot start to observe, so changes are known only if an action met the dialog.
-    act.frames = (open && observingFrames.get(open)) ?? [];
-    act.restart();
+    action.frames = (open && observingFrames.get(open)) ?? [];
+    action.restart();
     await send(tab, "Page.handleJavaScriptDialog", { accept, promptText }).catch(() => {
       const hint = 'If the tab is stuck, navigate with history "reload".';
       throw new Failure("no_match", "No dialog is open that relayd can answer.", hint);
@@ -29,11 +29,11 @@ export async function dialog(call, tab) {
     call.acted = true;
     await call.until(tab, () => tab.dialog !== open || !open);
     if (!tab.dialog) withdrawEvents(tab, "dialog");
-    act.facts.changed = true;
-    if (accept && open?.type === "beforeunload") act.activity.announce("navigation");
-    await act.settle();
-    return await act.receipt();
+    action.facts.changed = true;
+    if (accept && open?.type === "beforeunload") action.activity.announce("navigation");
+    await action.settle();
+    return await action.receipt();
   } finally {
-    act.activity.stop();
+    action.activity.stop();
   }
 }

@@ -1,8 +1,8 @@
 import { Failure } from "../base/failure.js";
-import { command, onDebugger, tell } from "../browser/debugger.js";
+import { command, onDebugger, sendAndForget } from "../browser/debugger.js";
 import { aim } from "../input/aim.js";
 import { mouseEvent } from "../input/mouse.js";
-import { acting } from "../input/receipts.js";
+import { withReceipt } from "../input/receipts.js";
 import { tryFrame } from "../page-client/frames.js";
 
 /** @import { Point } from "../../page/protocol.js" */
@@ -11,9 +11,9 @@ import { tryFrame } from "../page-client/frames.js";
 const START_TRAVEL = [3, 8, 14];
 const PATH_STEPS = 5;
 
-/** @typedef {import("../input/receipts.js").Act} Act */
+/** @typedef {import("../input/receipts.js").InputAction} InputAction */
 
-/** @type {WeakMap<import("../sessions/session-tab.js").HeldTab, object>} what an HTML5 drag carries */
+/** @type {WeakMap<import("../sessions/session-tab.js").SessionTab, object>} what an HTML5 drag carries */
 const carried = new WeakMap();
 
 onDebugger("Input.dragIntercepted", (tab, { data }) => carried.set(tab, data));
@@ -28,56 +28,56 @@ const between = (from, to, share) => ({
   y: from.y + (to.y - from.y) * share,
 });
 
-export const drag = acting(async (act, { from, to }) => {
-  const { call, tab, hands } = act;
-  if (!hands.trusted) {
+export const drag = withReceipt(async (action, { from, to }) => {
+  const { call, tab, sender } = action;
+  if (!sender.trusted) {
     const hint = "Close the other extension's menu in this page, and try again.";
     throw new Failure("unsupported_page", "Dragging needs the debugger, which Chrome refuses here.", hint);
   }
   // Both ends are checked before the button goes down.
   const first = await aim(call, tab, to, {});
   const source = await aim(call, tab, from, { enabled: true, guard: true, observe: true });
-  await act.begin(source);
+  await action.begin(source);
   carried.delete(tab);
   // Left to itself, an HTML5 drag would follow the person's real mouse.
   await command(call, tab, "Input.setInterceptDrags", { enabled: true });
   try {
-    await act.give(() => carry(act, source, first.point, to));
+    await action.sendInput(() => carry(action, source, first.point, to));
   } catch (error) {
-    tell(tab, "Input.cancelDragging");
-    tell(tab, "Input.dispatchMouseEvent", mouseEvent(tab, "up", source.point));
+    sendAndForget(tab, "Input.cancelDragging");
+    sendAndForget(tab, "Input.dispatchMouseEvent", mouseEvent(tab, "up", source.point));
     throw error;
   } finally {
-    tab.held.buttons = 0;
-    tell(tab, "Input.setInterceptDrags", { enabled: false });
+    tab.pressed.buttons = 0;
+    sendAndForget(tab, "Input.setInterceptDrags", { enabled: false });
   }
-  const { missed } = await act.settle();
+  const { missed } = await action.settle();
   if (missed)
     throw new Failure(
       "covered",
-      `The drag was held back: its start gave way to ${missed}.`,
+      `The drag was stopped: its start gave way to ${missed}.`,
       "Take a new snapshot.",
     );
-  return act.receipt(["pointerdown", "mousedown"]);
+  return action.receipt(["pointerdown", "mousedown"]);
 });
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {import("../input/aim.js").Aimed} source
  * @param {Point} roughly where the destination was before the source was scrolled into view
  * @param {import("../page-client/targets.js").Target} to
  */
-async function carry(act, source, roughly, to) {
-  const { call, tab, hands } = act;
+async function carry(action, source, roughly, to) {
+  const { call, tab, sender } = action;
   /** @param {string} type @param {Point} point */
   const dragEvent = (type, point) =>
     command(call, tab, "Input.dispatchDragEvent", { type, ...point, data: carried.get(tab) });
   /** @param {Point} point */
   const moveTo = async (point) => {
-    if (!carried.has(tab)) await hands.send(source, [mouseEvent(tab, "move", point)]);
+    if (!carried.has(tab)) await sender.send(source, [mouseEvent(tab, "move", point)]);
     else await dragEvent("dragOver", point);
   };
-  await hands.send(source, [mouseEvent(tab, "move", source.point), mouseEvent(tab, "down", source.point)]);
+  await sender.send(source, [mouseEvent(tab, "move", source.point), mouseEvent(tab, "down", source.point)]);
   const distance = Math.hypot(roughly.x - source.point.x, roughly.y - source.point.y) || 1;
   for (const travel of START_TRAVEL)
     await moveTo(between(source.point, roughly, Math.min(1, travel / distance)));
@@ -91,5 +91,5 @@ async function carry(act, source, roughly, to) {
   await tryFrame(call, tab, source.frame, "nextFrame");
   await moveTo(point);
   if (carried.has(tab)) await dragEvent("drop", point);
-  else await hands.send(source, [mouseEvent(tab, "up", point)]);
+  else await sender.send(source, [mouseEvent(tab, "up", point)]);
 }

@@ -1,11 +1,11 @@
 import { findElement } from "../../page/scripts.js";
 import { Failure, messageOf } from "../base/failure.js";
-import { send, tell, wake } from "../browser/debugger.js";
+import { send, sendAndForget, wake } from "../browser/debugger.js";
 import { boundedResult } from "../features/scripts/result.js";
 import { prepareToStop, stopIfBusy } from "../features/scripts/terminate.js";
 import { callIn, findWorlds, isAlive } from "../features/scripts/worlds.js";
 import { callFrame, enterPage, PageGone } from "../page-client/page.js";
-import { atTarget, isGiven, patiently } from "../page-client/targets.js";
+import { atTarget, isGiven, retryUntilReady } from "../page-client/targets.js";
 import { permitScope, siteOf } from "../policy/policy.js";
 import { dialogFailure } from "../sessions/call.js";
 
@@ -20,7 +20,7 @@ const objectGroup = SOURCE_NAME;
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {import("../features/scripts/worlds.js").World} World
  */
@@ -37,7 +37,7 @@ function addressOf(frame, url = "") {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {{main: World, isolated: World}} worlds
  * @param {Where} where
  * @returns {Promise<{objectId: string}>} the element as the page's own world sees it
@@ -79,7 +79,7 @@ function scriptFailure({ exception, text, lineNumber, columnNumber }, source) {
  * All of a script's code starts here, under the protocol's own timeout. That does not reach a loop
  * that begins in a later task, which runaway.js stops.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {World} world
  * @param {{expression: string, replMode?: boolean, returnByValue?: boolean}} code
  */
@@ -92,7 +92,7 @@ function execute(call, tab, { uniqueId, session }, code) {
 /**
  * Takes an expression, statements whose last value counts, or a function's body.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {World} world
  * @param {string} source
  * @returns {Promise<{result: any, exceptionDetails?: any, deferred: boolean}>}
@@ -128,7 +128,7 @@ function leaveJob(name, job, ...args) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {World} world
  * @param {{objectId: string} | undefined} element
  */
@@ -147,7 +147,7 @@ async function run(call, tab, world, element) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {World} world
  */
 async function lateFailure(tab, { session }) {
@@ -165,7 +165,7 @@ async function lateFailure(tab, { session }) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {World} world
  * @param {Promise<object>} script
  */
@@ -196,16 +196,16 @@ async function follow(call, tab, world, script) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function evaluate(call, tab) {
   const targeted = isGiven(call.payload);
   const { url = "" } = await call.step(tab, () => chrome.tabs.get(tab.chromeId));
-  // Ahead of the question about the site, which a yes to this one answers too.
+  // Asked before the question about the site, since approving scripts approves the site too.
   if (!targeted && siteOf(url)) await permitScope(call, "script", url);
   await enterPage(call, tab);
   await wake(call, tab);
-  const { world, element } = await patiently(call, tab, () =>
+  const { world, element } = await retryUntilReady(call, tab, () =>
     atTarget(call, tab, call.payload, async (frame, where) => {
       const answer = await callFrame(call, tab, frame, "checkTarget", { where });
       await permitScope(call, "script", addressOf(frame, answer.url));
@@ -217,11 +217,11 @@ export async function evaluate(call, tab) {
   );
   call.acted = true;
   call.awaiting = "the script";
-  const standDown = prepareToStop(tab, world.session);
+  const cleanUp = prepareToStop(tab, world.session);
   try {
     return await follow(call, tab, world, run(call, tab, world, element));
   } finally {
-    standDown();
-    tell(tab, "Runtime.releaseObjectGroup", { objectGroup }, world.session);
+    cleanUp();
+    sendAndForget(tab, "Runtime.releaseObjectGroup", { objectGroup }, world.session);
   }
 }

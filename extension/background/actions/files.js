@@ -2,16 +2,16 @@ import { Failure } from "../base/failure.js";
 import { send } from "../browser/debugger.js";
 import { downloadOf } from "../browser/downloads.js";
 import { clickTarget } from "../input/mouse.js";
-import { acting } from "../input/receipts.js";
+import { withReceipt } from "../input/receipts.js";
 import { callFrame } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
-import { atTarget, patiently } from "../page-client/targets.js";
+import { atTarget, retryUntilReady } from "../page-client/targets.js";
 
 /** @import { SentFile } from "../../page/protocol.js" */
 
 const POLL_MS = 50;
 
-/** @typedef {import("../input/receipts.js").Act} Act */
+/** @typedef {import("../input/receipts.js").InputAction} InputAction */
 
 /**
  * Runs in the page's own world, since the input that opened the chooser may not be in any document.
@@ -31,7 +31,7 @@ function chooseFiles(files) {
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {SentFile[]} files
  */
 async function answerChooser({ call, tab, activity }, files) {
@@ -64,42 +64,42 @@ async function answerChooser({ call, tab, activity }, files) {
 }
 
 // Files are always set by script, as the debugger's way needs access to the person's disk.
-export const upload = acting(setFiles, { answersChooser: true });
+export const upload = withReceipt(setFiles, { answersChooser: true });
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {import("../page-client/targets.js").Target & {files: SentFile[]}} payload
  */
-async function setFiles(act, payload) {
-  const { call, tab } = act;
+async function setFiles(action, payload) {
+  const { call, tab } = action;
   const { files } = payload;
-  const { frame, node } = await patiently(call, tab, () =>
+  const { frame, node } = await retryUntilReady(call, tab, () =>
     atTarget(call, tab, payload, async (frame, where) => {
       const { value } = await callFrame(call, tab, frame, "prepareUpload", { where });
       return { frame, node: (await withRefs(call, tab, frame, [value]))[0] };
     }),
   );
-  await act.begin({ frame, node });
+  await action.begin({ frame, node });
   /** @param {boolean} anywhere */
   const deliver = async (anywhere) =>
     (await callFrame(call, tab, frame, "deliverFiles", { files, anywhere })).value;
-  await act.give(async () => {
+  await action.sendInput(async () => {
     call.acted = true;
     if (await deliver(false)) return;
-    await clickTarget(act, payload, { begun: true });
-    if (act.activity.chooser) return answerChooser(act, files);
+    await clickTarget(action, payload, { begun: true });
+    if (action.activity.chooser) return answerChooser(action, files);
     if (await deliver(true)) return;
     const cause = "The target is no file input. It was clicked, but opened no chooser, and it takes no drop.";
     throw new Failure(
       "value_rejected",
       cause,
       'Name the file input itself, such as with the selector "input[type=file]".',
-      await act.receipt(),
+      await action.receipt(),
     );
   });
-  act.hands.synthetic = true;
-  await act.settle();
-  return act.receipt();
+  action.sender.synthetic = true;
+  await action.settle();
+  return action.receipt();
 }
 
 /**
@@ -109,7 +109,7 @@ async function setFiles(act, payload) {
 export async function download(call) {
   const found = downloadOf(call.session.key, call.payload.id);
   call.awaiting = "the download to finish, which the browser may be asking the person about";
-  for (await found.refresh(); found.running; await found.refresh()) await call.pause(null, POLL_MS);
+  for (await found.refresh(); found.running; await found.refresh()) await call.sleep(null, POLL_MS);
   const { state, error, filename, mime } = found.item;
   if (state !== "complete")
     throw new Failure("navigation_failed", `The download failed: ${error}.`, "Start it again.");

@@ -1,17 +1,17 @@
 import { Failure } from "../base/failure.js";
 import { prepareIn } from "../input/aim.js";
 import { clickTarget, pressAndRelease } from "../input/mouse.js";
-import { acting } from "../input/receipts.js";
+import { withReceipt } from "../input/receipts.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "../input/text-entry.js";
 import { callFrame } from "../page-client/page.js";
 import { referentOf } from "../page-client/refs.js";
-import { atTarget, patiently } from "../page-client/targets.js";
+import { atTarget, retryUntilReady } from "../page-client/targets.js";
 import { dialogFailure } from "../sessions/call.js";
 
 /** @import { FieldKind, PageResult } from "../../page/protocol.js" */
 
 /**
- * @typedef {import("../input/receipts.js").Act} Act
+ * @typedef {import("../input/receipts.js").InputAction} InputAction
  * @typedef {import("../page-client/targets.js").Target & {value?: string, values?: string[]}} Asked
  * @typedef {{index: number, values: string[], frame: import("../page-client/page.js").Frame, kind: FieldKind}} Field
  */
@@ -24,11 +24,11 @@ const inOneDocument = (places) => places.every(({ frame }) => frame.page === pla
 
 /**
  * One trip does for refs of one document that are all ready.
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Asked[]} asked
- * @returns {Promise<Field[] | null>} null if the fields need patience or an explanation
+ * @returns {Promise<Field[] | null>} null if the fields need another try or an explanation
  */
-async function holdTogether({ call, tab }, asked) {
+async function registerTogether({ call, tab }, asked) {
   if (asked.some(({ ref, selector }) => !ref || selector)) return null;
   const referents = asked.map(({ ref = "" }) => referentOf(tab, ref));
   if (!inOneDocument(referents)) return null;
@@ -38,22 +38,24 @@ async function holdTogether({ call, tab }, asked) {
     values: valuesOf(asked[index]),
   }));
   const { frame } = referents[0];
-  const held = await callFrame(call, tab, frame, "registerFields", { fields }).catch(() => null);
-  return held && fields.map(({ index, values }) => ({ index, values, frame, kind: held.value[index] }));
+  const registered = await callFrame(call, tab, frame, "registerFields", { fields }).catch(() => null);
+  return (
+    registered && fields.map(({ index, values }) => ({ index, values, frame, kind: registered.value[index] }))
+  );
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Asked[]} asked
  * @returns {Promise<Field[]>}
  */
-async function holdOneByOne({ call, tab }, asked) {
+async function registerOneByOne({ call, tab }, asked) {
   /** @type {Field[]} */
   const fields = [];
   for (const [index, target] of asked.entries()) {
     const values = valuesOf(target);
     const dependent = fields.some(isChoice);
-    const field = await patiently(call, tab, () =>
+    const field = await retryUntilReady(call, tab, () =>
       atTarget(call, tab, target, async (frame, where) => {
         const { value: kind } = await callFrame(call, tab, frame, "registerField", {
           index,
@@ -73,35 +75,35 @@ async function holdOneByOne({ call, tab }, asked) {
 const isChoice = ({ kind }) => kind === "select" || kind === "toggle";
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Field} field
  * @param {boolean} [again]
  */
-async function enter(act, field, again = false) {
-  const { call, tab, hands } = act;
+async function enter(action, field, again = false) {
+  const { call, tab, sender } = action;
   const { index, values, frame, kind } = field;
-  const { value: ready } = await patiently(call, tab, (attempt) =>
+  const { value: ready } = await retryUntilReady(call, tab, (attempt) =>
     callFrame(call, tab, frame, "enterField", { index, values, attempt }),
   );
   if (kind === "toggle") {
     if (ready.value === values[0]) return;
-    const aimed = await patiently(call, tab, (attempt) =>
+    const aimed = await retryUntilReady(call, tab, (attempt) =>
       prepareIn(call, tab, frame, { where: { field: index }, attempt, enabled: true, guard: true }),
     );
-    await pressAndRelease(act, aimed);
+    await pressAndRelease(action, aimed);
     // From the mixed state, the page decides where the first click leads.
-    if (ready.value === "mixed" && !again) await enter(act, field, true);
+    if (ready.value === "mixed" && !again) await enter(action, field, true);
   } else if (kind === "select" || kind === "picker") {
     call.acted = true;
-    hands.synthetic = true;
+    sender.synthetic = true;
   } else {
     // An editor may draw only a part of its text, so it must do the selecting itself.
-    if (kind === "editor") await hands.send(field, strokeEvents("ControlOrMeta+a"));
+    if (kind === "editor") await sender.send(field, strokeEvents("ControlOrMeta+a"));
     if (!ready.empty && (kind === "editor" || values[0] === ""))
-      await hands.send(field, strokeEvents("Backspace"));
+      await sender.send(field, strokeEvents("Backspace"));
     // Where white space collapses, Chrome keeps a tab only if it comes alone.
     const pieces = (ready.collapses ? values[0].split(/(\t)/) : values).filter(Boolean);
-    await hands.send(
+    await sender.send(
       field,
       pieces.map((text) => ({ type: "text", text })),
     );
@@ -110,20 +112,20 @@ async function enter(act, field, again = false) {
 
 /**
  * Entering a value twice does no harm, so a field that lost the debugger halfway is entered again by script.
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Field[]} fields
  */
-async function enterAll(act, fields) {
-  const { call, tab, hands } = act;
+async function enterAll(action, fields) {
+  const { call, tab, sender } = action;
   for (const field of fields) {
     try {
-      await enter(act, field).catch((error) => {
-        if (error instanceof Failure || !hands.trusted) throw error;
-        hands.trusted = false;
-        return enter(act, field);
+      await enter(action, field).catch((error) => {
+        if (error instanceof Failure || !sender.trusted) throw error;
+        sender.trusted = false;
+        return enter(action, field);
       });
       // A choice may load the options of the next field.
-      if (isChoice(field) && field !== fields.at(-1)) await act.settle({ graceMs: 0 });
+      if (isChoice(field) && field !== fields.at(-1)) await action.settle({ graceMs: 0 });
       if (tab.dialog && field !== fields.at(-1)) throw dialogFailure(tab.dialog);
     } catch (error) {
       if (error instanceof Failure && call.acted)
@@ -134,79 +136,81 @@ async function enterAll(act, fields) {
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Field} field
  * @param {boolean} [pasted]
  * @returns {Promise<PageResult<"readField">>}
  */
-async function read(act, field, pasted = false) {
-  const { call, tab, hands } = act;
+async function read(action, field, pasted = false) {
+  const { call, tab, sender } = action;
   const { frame, index, values, kind } = field;
-  const { value: drawn } = await callFrame(call, tab, frame, "readField", { index, values });
-  if (drawn.delivered || kind !== "editor") return drawn;
+  const { value: visible } = await callFrame(call, tab, frame, "readField", { index, values });
+  if (visible.delivered || kind !== "editor") return visible;
   // The editor may draw only the lines in view.
   await callFrame(call, tab, frame, "enterField", { index, values, attempt: 0 });
-  await hands.send(field, strokeEvents("ControlOrMeta+a"));
+  await sender.send(field, strokeEvents("ControlOrMeta+a"));
   const { value: whole } = await callFrame(call, tab, frame, "readField", { index, values, selected: true });
   if (whole.delivered || pasted || values[0] === "") {
-    await hands.send(field, strokeEvents("ArrowRight"));
+    await sender.send(field, strokeEvents("ArrowRight"));
     return whole;
   }
   // Editors rework what is typed, as by closing a bracket, but take a paste as it is.
-  hands.synthetic = true;
+  sender.synthetic = true;
   await callFrame(call, tab, frame, "enterField", { index, values, step: "paste" });
-  await act.settle({ graceMs: 0, afterFrame: true });
-  return read(act, field, true);
+  await action.settle({ graceMs: 0, afterFrame: true });
+  return read(action, field, true);
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Field[]} fields
  */
-async function readBack(act, fields) {
+async function readBack(action, fields) {
   const reports = [];
   let refused;
   // Reading an editor can take input, which may change the fields after it.
   const together = inOneDocument(fields) && fields.every(({ kind }) => kind !== "editor");
   const input = { fields: fields.map(({ index, values }) => ({ index, values })) };
   const all = together
-    ? (await callFrame(act.call, act.tab, fields[0].frame, "readFields", input)).value
+    ? (await callFrame(action.call, action.tab, fields[0].frame, "readFields", input)).value
     : [];
   for (const field of fields) {
-    const held = all[field.index] ?? (await read(act, field));
-    reports.push(await fieldReport(act, field.frame, held));
-    if (!held.delivered) refused ??= reports.at(-1);
+    const content = all[field.index] ?? (await read(action, field));
+    reports.push(await fieldReport(action, field.frame, content));
+    if (!content.delivered) refused ??= reports.at(-1);
   }
-  act.facts.fields = reports;
-  if (refused) throw rejection(refused, await act.receipt());
+  action.facts.fields = reports;
+  if (refused) throw rejection(refused, await action.receipt());
 }
 
-export const fill = acting(async (act, payload) => {
-  const { call, tab } = act;
+export const fill = withReceipt(async (action, payload) => {
+  const { call, tab } = action;
   // Every field is found and checked before the first is changed.
-  const fields = (await holdTogether(act, payload.fields)) ?? (await holdOneByOne(act, payload.fields));
+  const fields =
+    (await registerTogether(action, payload.fields)) ?? (await registerOneByOne(action, payload.fields));
   const submit = payload.submit && { ref: payload.submit };
   await Promise.all([
     submit &&
       atTarget(call, tab, submit, (frame, where) => callFrame(call, tab, frame, "queryElement", where)),
     callFrame(call, tab, fields[0].frame, "observe", { field: 0 }),
   ]);
-  await act.begin(fields[0]);
-  await enterAll(act, fields);
+  await action.begin(fields[0]);
+  await enterAll(action, fields);
   // What the page does as the last field is left must be known before the form goes.
   const { frame, index } = fields[fields.length - 1];
-  if (submit) await act.give(() => callFrame(call, tab, frame, "enterField", { index, step: "leave" }));
+  if (submit)
+    await action.sendInput(() => callFrame(call, tab, frame, "enterField", { index, step: "leave" }));
   // A page may undo a value as late as its next frame.
-  await act.settle({ graceMs: 0, afterFrame: true });
-  if (act.leftPage || tab.dialog || tab.gone) {
-    act.facts.note = `The page went on before the fields were read back${submit ? " or submit was clicked" : ""}.`;
-    return act.receipt();
+  await action.settle({ graceMs: 0, afterFrame: true });
+  if (action.leftPage || tab.dialog || tab.gone) {
+    action.facts.note = `The page went on before the fields were read back${submit ? " or submit was clicked" : ""}.`;
+    return action.receipt();
   }
-  await readBack(act, fields);
-  const filled = await act.receipt();
+  await readBack(action, fields);
+  const filled = await action.receipt();
   if (!submit) return filled;
-  act.facts = {};
-  await clickTarget(act, submit).catch((error) => {
+  action.facts = {};
+  await clickTarget(action, submit).catch((error) => {
     if (!(error instanceof Failure)) throw error;
     const outcome = error.code === "outcome_unknown" ? "" : ", but not submitted";
     throw Object.assign(error, {
@@ -214,5 +218,9 @@ export const fill = acting(async (act, payload) => {
       result: filled,
     });
   });
-  return withSubmit(filled, await act.receipt(["pointerdown", "mousedown", "click"]), "the click on submit");
+  return withSubmit(
+    filled,
+    await action.receipt(["pointerdown", "mousedown", "click"]),
+    "the click on submit",
+  );
 });

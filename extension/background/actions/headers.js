@@ -1,7 +1,7 @@
 import { normalizeTypedUrl, parseWebUrl } from "../../lib/url.js";
 import { Failure } from "../base/failure.js";
 import { headersOf, replaceHeaders } from "../policy/extra-headers.js";
-import { wireReady } from "../policy/network-rules.js";
+import { rulesInstalled } from "../policy/network-rules.js";
 import { permitScope } from "../policy/policy.js";
 
 const MAX_DOMAINS = 32;
@@ -33,9 +33,9 @@ export async function setHeaders(call) {
   }
   try {
     await replaceHeaders({ ...before, address, headers: merged });
-    await wireReady();
+    await rulesInstalled();
   } catch (error) {
-    // A rule that Chrome refuses would hold up the rules of every session.
+    // A rule that Chrome refuses would block the rules of every session.
     await replaceHeaders(before);
     throw error;
   }

@@ -2,7 +2,7 @@ import { characterEvents, chordEvents, parseChord } from "../../lib/keys.js";
 import { Failure, messageOf } from "../base/failure.js";
 import { aim } from "../input/aim.js";
 import { IS_MAC } from "../input/input-sender.js";
-import { acting } from "../input/receipts.js";
+import { withReceipt } from "../input/receipts.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "../input/text-entry.js";
 import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
@@ -10,12 +10,12 @@ import { dialogFailure } from "../sessions/call.js";
 
 const CHARACTERS_PER_BURST = 16;
 
-/** @typedef {import("../input/receipts.js").Act} Act */
+/** @typedef {import("../input/receipts.js").InputAction} InputAction */
 
-export const press = acting(async (act, { key, phase }) => {
+export const press = withReceipt(async (action, { key, phase }) => {
   let keys;
   try {
-    keys = parseChord(key, IS_MAC, act.tab.held.modifiers);
+    keys = parseChord(key, IS_MAC, action.tab.pressed.modifiers);
   } catch (error) {
     throw new Failure(
       "validation_error",
@@ -23,32 +23,32 @@ export const press = acting(async (act, { key, phase }) => {
       "Use names such as Enter, Tab, ArrowDown, F5, a or Control+a.",
     );
   }
-  const { events, held } = chordEvents(keys, phase, act.tab.held.modifiers, IS_MAC);
-  return stroke(act, events, held);
+  const { events, pressedKeys } = chordEvents(keys, phase, action.tab.pressed.modifiers, IS_MAC);
+  return stroke(action, events, pressedKeys);
 });
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {import("../input/input-sender.js").InputEvent[]} events
- * @param {number} [held] the modifiers that are down afterwards
+ * @param {number} [pressedKeys] the modifiers that are down afterwards
  */
-async function stroke(act, events, held = act.tab.held.modifiers) {
-  const aimed = await aim(act.call, act.tab, {}, { observe: true });
-  act.facts = {};
-  await act.begin(aimed);
-  await act.give(() => act.hands.send(aimed, events));
-  act.tab.held.modifiers = held;
-  await act.settle();
-  return act.receipt(["keydown", "keyup"]);
+async function stroke(action, events, pressedKeys = action.tab.pressed.modifiers) {
+  const aimed = await aim(action.call, action.tab, {}, { observe: true });
+  action.facts = {};
+  await action.begin(aimed);
+  await action.sendInput(() => action.sender.send(aimed, events));
+  action.tab.pressed.modifiers = pressedKeys;
+  await action.settle();
+  return action.receipt(["keydown", "keyup"]);
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {import("../input/aim.js").Aimed & {box?: boolean}} aimed
  * @param {string[]} characters
  */
-async function typeCharacters(act, aimed, characters) {
-  const { call, tab, hands } = act;
+async function typeCharacters(action, aimed, characters) {
+  const { call, tab, sender } = action;
   const documents = tab.documents;
   const burst = aimed.box ? 1 : CHARACTERS_PER_BURST;
   for (let sent = 0; sent < characters.length; sent += burst) {
@@ -61,7 +61,7 @@ async function typeCharacters(act, aimed, characters) {
       if (sent > 0 && aimed.box) await callFrame(call, tab, aimed.frame, "changes", { afterFrame: true });
       // The focus may have moved on, perhaps into a frame that is withheld.
       if (sent > 0 && aimed.frame.hasFrames) await aim(call, tab, {}, {});
-      await hands.send(aimed, characters.slice(sent, sent + burst).flatMap(characterEvents));
+      await sender.send(aimed, characters.slice(sent, sent + burst).flatMap(characterEvents));
     } catch (error) {
       if (tab.dialog)
         throw Object.assign(dialogFailure(tab.dialog), {
@@ -74,33 +74,34 @@ async function typeCharacters(act, aimed, characters) {
   }
 }
 
-export const type = acting(async (act, payload) => {
-  const { call, tab } = act;
+export const type = withReceipt(async (action, payload) => {
+  const { call, tab } = action;
   const text = (payload.text ?? "").replace(/\r\n?/g, "\n");
   const aimed = await aim(call, tab, payload, { enabled: true, typing: true, observe: true });
   if (aimed.textual && !aimed.multiline && text.includes("\n")) {
     throw new Failure(
       "value_rejected",
-      "The field holds one line.",
+      "The field takes one line.",
       "Take the line breaks out; submit presses Enter.",
     );
   }
-  await act.begin(aimed);
-  await typeCharacters(act, aimed, [...text]);
+  await action.begin(aimed);
+  await typeCharacters(action, aimed, [...text]);
   if (aimed.textual) {
-    await act.settle({ graceMs: 0, afterFrame: true });
+    await action.settle({ graceMs: 0, afterFrame: true });
     const read = tab.dialog ? undefined : await tryFrame(call, tab, aimed.frame, "readTyped", { text });
     if (read) {
-      act.facts.fields = [];
-      for (const field of read.fields) act.facts.fields.push(await fieldReport(act, aimed.frame, field));
-      act.facts.changed = text !== "" && read.delivered;
+      action.facts.fields = [];
+      for (const field of read.fields)
+        action.facts.fields.push(await fieldReport(action, aimed.frame, field));
+      action.facts.changed = text !== "" && read.delivered;
       if (read.fields.length > 1)
-        act.facts.note = `The page moved the focus on, so the text went to ${read.fields.length} fields.`;
-      if (!read.delivered) throw rejection(act.facts.fields.at(-1), await act.receipt());
+        action.facts.note = `The page moved the focus on, so the text went to ${read.fields.length} fields.`;
+      if (!read.delivered) throw rejection(action.facts.fields.at(-1), await action.receipt());
     }
   }
-  if (!aimed.textual) await act.settle(payload.submit ? { graceMs: 0 } : {});
-  const typed = await act.receipt(text === "" ? undefined : ["keydown", "input"]);
-  if (!payload.submit || tab.dialog || tab.gone || act.leftPage) return typed;
-  return withSubmit(typed, await stroke(act, strokeEvents("Enter")), "Enter");
+  if (!aimed.textual) await action.settle(payload.submit ? { graceMs: 0 } : {});
+  const typed = await action.receipt(text === "" ? undefined : ["keydown", "input"]);
+  if (!payload.submit || tab.dialog || tab.gone || action.leftPage) return typed;
+  return withSubmit(typed, await stroke(action, strokeEvents("Enter")), "Enter");
 });

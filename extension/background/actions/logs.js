@@ -5,7 +5,7 @@ import { Failure, ignoreChromeError } from "../base/failure.js";
 import { attach } from "../browser/debugger.js";
 import { jsonBytes } from "../features/logs/buffer.js";
 import { logOf } from "../features/logs/tab-log.js";
-import { framePatience } from "../page-client/frames.js";
+import { frameTimeout } from "../page-client/frames.js";
 import { maskUrl } from "../policy/masking.js";
 import { permit } from "../policy/policy.js";
 import { mayRead } from "../policy/readable.js";
@@ -15,13 +15,13 @@ const MAX_PENDING = 20;
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /**
  * The logs stay readable when a page has failed to load, hangs or shows a dialog: that is when they help.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 async function openLog(call, tab) {
   const log = logOf(tab);
@@ -32,7 +32,7 @@ async function openLog(call, tab) {
   const { url } = await chrome.tabs.get(tab.chromeId);
   if (url && tab.load.phase !== "failed") await permit(call, url);
   await attach(call, tab).catch(ignoreChromeError);
-  await call.within(tab, log.askForSecrets(), framePatience(call));
+  await call.within(tab, log.askForSecrets(), frameTimeout(call));
   const secrets = [...log.secrets].sort((a, b) => b.length - a.length);
   return { log, mask: (/** @type {string} */ text) => maskUrl(maskValues(text, secrets)) };
 }
@@ -53,7 +53,7 @@ function passesFilter(call, fields) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function readConsole(call, tab) {
   const { log, mask } = await openLog(call, tab);
@@ -68,7 +68,7 @@ export async function readConsole(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function readNetwork(call, tab) {
   const { log, mask } = await openLog(call, tab);

@@ -4,21 +4,28 @@ import { describeTab } from "../browser/describe.js";
 import { joinGroup } from "../browser/groups.js";
 import { awaitLoad } from "../browser/loading.js";
 import { createBlankTab, showTab } from "../browser/windows.js";
-import { drive } from "../features/oversight/user-navigation.js";
+import { markAgentActive } from "../features/oversight/user-navigation.js";
 import { askPage, topFrame } from "../page-client/page.js";
 import { injectOnArrival } from "../page-client/page-scripts.js";
-import { wireReady } from "../policy/network-rules.js";
+import { rulesInstalled } from "../policy/network-rules.js";
 import { permit, readRefusal } from "../policy/policy.js";
 import { noteHost } from "../policy/tabless-requests.js";
 import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
-import { everHadTab, hold, MAX_TABS_PER_SESSION, makeCurrent, release, tabsOf } from "../sessions/tabs.js";
+import {
+  adoptTab,
+  everHadTab,
+  MAX_TABS_PER_SESSION,
+  makeCurrent,
+  release,
+  tabsOf,
+} from "../sessions/tabs.js";
 
 // Chrome names a download a moment after it has given up the navigation.
 const DOWNLOAD_NOTICE_MS = 500;
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /** @param {Call} call */
@@ -36,7 +43,7 @@ export function navigateInFirstTab(call) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function navigate(call, tab) {
   const { url, history } = call.payload;
@@ -48,28 +55,28 @@ export async function navigate(call, tab) {
 }
 
 /**
- * The tab starts empty, so that it is held and watched before its first request leaves.
+ * The tab starts empty, so that it is adopted and watched before its first request leaves.
  * @param {Call} call
  */
 async function openAndLoad(call) {
   const { url } = call.payload;
   await permit(call, url);
   const chromeId = await createBlankTab();
-  const [tab, stored] = hold(chromeId, call.sessionKey);
+  const [tab, stored] = adoptTab(chromeId, call.sessionKey);
   call.tabId = tab.id;
   noteHost(tab, url);
-  const stopDriving = drive(tab);
-  const letGo = keepAttached(tab);
+  const markAgentIdle = markAgentActive(tab);
+  const releaseDebugger = keepAttached(tab);
   try {
     if (tabsOf(call.session.key).length > MAX_TABS_PER_SESSION) {
-      const cause = `A session holds at most ${MAX_TABS_PER_SESSION} tabs.`;
+      const cause = `A session can have at most ${MAX_TABS_PER_SESSION} tabs.`;
       throw new Failure("forbidden", cause, "Close one with close_tab.");
     }
     await Promise.all([
       attach(call, tab).catch(ignoreChromeError),
       awaitBlank(call, tab),
       stored,
-      wireReady(),
+      rulesInstalled(),
       joinGroup(tab),
     ]);
     if (url !== "about:blank") await load(call, tab, () => chrome.tabs.update(chromeId, { url }));
@@ -85,8 +92,8 @@ async function openAndLoad(call) {
     else await discard(tab);
     throw error;
   } finally {
-    stopDriving();
-    letGo();
+    markAgentIdle();
+    releaseDebugger();
   }
   makeCurrent(tab);
   return tab;
@@ -94,15 +101,15 @@ async function openAndLoad(call) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 async function awaitBlank(call, tab) {
   while ((await chrome.tabs.get(tab.chromeId)).status !== "complete") {
-    await call.pause(tab, 2);
+    await call.sleep(tab, 2);
   }
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 async function discard(tab) {
   release(tab);
   for (const type of /** @type {const} */ (["closed", "navigation"])) withdrawEvents(tab, type);
@@ -111,7 +118,7 @@ async function discard(tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {() => Promise<unknown>} start
  */
 async function load(call, tab, start) {
@@ -141,7 +148,7 @@ async function load(call, tab, start) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {number} mark
  */
 async function failIfDownload(call, tab, mark) {
@@ -154,7 +161,7 @@ async function failIfDownload(call, tab, mark) {
 /**
  * Chrome's own Back skips pages that nobody clicked in, and does not say where it will land.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {"back" | "forward" | "reload"} direction
  * @returns {Promise<() => Promise<unknown>>}
  */
@@ -178,7 +185,7 @@ async function historyStep(call, tab, direction) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 async function describePage(call, tab) {
   const [{ url, title }, answer] = await Promise.all([

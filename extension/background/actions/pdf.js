@@ -7,7 +7,7 @@ import { askPage, callFrame, enterPage, topFrame } from "../page-client/page.js"
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  */
 export async function pdf(call, tab) {
   await enterPage(call, tab);
@@ -19,23 +19,23 @@ export async function pdf(call, tab) {
   /** @type {Frame[]} */
   const printed = [];
   /**
-   * A frame is printed only once it has veiled its own secrets.
+   * A frame is printed only once it has hidden its own secrets.
    * @param {Frame} frame
    */
-  const veil = async (frame) => {
+  const hideSecrets = async (frame) => {
     const ready = [];
     for (const handle of (await tryFrame(call, tab, frame, "listFrames")) ?? []) {
       const child = await tree.inside(frame, handle);
-      if (child && (await veil(child))) ready.push(handle.ownerId);
+      if (child && (await hideSecrets(child))) ready.push(handle.ownerId);
     }
     touched.push(frame);
     const input = { ready, forMs: call.msLeft };
-    const veiled = await (frame === top ? callFrame : tryFrame)(call, tab, frame, "hideForPrint", input);
-    if (veiled) printed.push(frame);
-    return Boolean(veiled);
+    const hidden = await (frame === top ? callFrame : tryFrame)(call, tab, frame, "hideForPrint", input);
+    if (hidden) printed.push(frame);
+    return Boolean(hidden);
   };
   try {
-    await veil(top);
+    await hideSecrets(top);
     call.awaiting = "the page to be printed";
     const { data } = await command(call, tab, "Page.printToPDF", {
       printBackground: true,
@@ -43,7 +43,7 @@ export async function pdf(call, tab) {
       // Tags would carry labels and descriptions that are not masked.
       generateTaggedPDF: false,
     });
-    // This fails if a frame has moved on to a document that was not veiled.
+    // This fails if a frame has moved on to a document whose secrets were not hidden.
     await Promise.all(printed.map((frame) => callFrame(call, tab, frame, "restoreAfterPrint")));
     touched.splice(0, touched.length, ...touched.filter((frame) => !printed.includes(frame)));
     return { mime_type: "application/pdf", data: withinLimit(data, call.payload.max_bytes) };

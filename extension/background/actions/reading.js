@@ -13,17 +13,17 @@ import { keepWalk, keptWalks, Walk, walkAt } from "../page-client/walks.js";
 const MAX_DIFF_BYTES = 4 << 20;
 // Room for what was inserted into the part that an earlier snapshot had read.
 const DIFF_MARGIN_BYTES = 8192;
-// Quiet walks share one id, so that they cannot crowd out the readings that a page keeps for cursors.
-const QUIET_WALK = "wquiet";
+// Internal walks share one id, so that they cannot crowd out the readings that a page keeps for cursors.
+const INTERNAL_WALK = "wquiet";
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {WalkOptions} options
  * @param {(walk: Walk) => number} plan gives the bytes to read
  */
@@ -37,17 +37,17 @@ async function startWalk(call, tab, options, plan) {
    */
   const start = async (frame, root) => {
     const walk = new Walk(frame, { ...options, root });
-    if (call.quiet) walk.id = QUIET_WALK;
+    if (call.internal) walk.id = INTERNAL_WALK;
     walk.listenersKnown = !fromTop || options.kind !== "outline";
     const nodes = await walk.read(call, tab, 0, plan(walk), tree);
-    if (!call.quiet) keepWalk(tab, walk);
+    if (!call.internal) keepWalk(tab, walk);
     return { walk, nodes, start: 0 };
   };
   return isGiven(call.payload) ? atTarget(call, tab, call.payload, start) : start(top);
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Walk} walk gets the last snapshot of the same kind to be compared with
  */
 function planDiff(tab, walk) {
@@ -59,7 +59,7 @@ function planDiff(tab, walk) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {WalkOptions} options
  */
 async function read(call, tab, options) {
@@ -100,7 +100,7 @@ async function read(call, tab, options) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export function snapshot(call, tab) {
   return read(call, tab, { kind: "outline", interactive: call.payload.interactive, find: call.payload.find });
@@ -108,7 +108,7 @@ export function snapshot(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export function readPage(call, tab) {
   return read(call, tab, { kind: "markdown" });
@@ -116,7 +116,7 @@ export function readPage(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function queryElement(call, tab) {
   await enterPage(call, tab);

@@ -1,19 +1,19 @@
-import { command, onDebugger, tell, wake } from "../browser/debugger.js";
+import { command, onDebugger, sendAndForget, wake } from "../browser/debugger.js";
 import { callPage, enterPage } from "../page-client/page.js";
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab */
 
-/** @type {WeakMap<HeldTab, Record<string, unknown>>} */
+/** @type {WeakMap<SessionTab, Record<string, unknown>>} */
 const metrics = new WeakMap();
 
 // The size is emulated, so the person's window stays as it is. It lasts only while the debugger does.
 onDebugger("attached", (tab) => {
-  if (metrics.has(tab)) tell(tab, "Emulation.setDeviceMetricsOverride", metrics.get(tab));
+  if (metrics.has(tab)) sendAndForget(tab, "Emulation.setDeviceMetricsOverride", metrics.get(tab));
 });
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function resize(call, tab) {
   await enterPage(call, tab);

@@ -8,7 +8,7 @@ const watches = new WeakMap();
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  */
 export async function screencast(call, tab) {
   const { op } = call.payload;
@@ -30,7 +30,7 @@ export async function screencast(call, tab) {
   return { id: stream.id };
 }
 
-/** @param {import("../sessions/session-tab.js").HeldTab} tab */
+/** @param {import("../sessions/session-tab.js").SessionTab} tab */
 function start(tab) {
   const stream = new Stream(tab, "screencast", () => watch.stop());
   const watch = watchFrames(tab, { masked: true }, ({ mime_type, data }) => stream.push({ mime_type, data }));

@@ -3,7 +3,7 @@ import { maskedPicture } from "../page-client/screenshot.js";
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  */
 export async function screenshot(call, tab) {
   await enterPageInUse(call, tab);

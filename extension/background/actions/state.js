@@ -11,8 +11,8 @@ import {
   isEmbedded,
   isSentTo,
   labelOf,
-  readJar,
-  writeJar,
+  readCookieStore,
+  writeCookieStore,
 } from "../features/site-storage/cookie-store.js";
 import {
   MAX_ENTRIES,
@@ -21,7 +21,7 @@ import {
   STATE_VERSION,
   writeEntry,
 } from "../features/site-storage/format.js";
-import { inTurn } from "../features/site-storage/transaction.js";
+import { inTransaction } from "../features/site-storage/transaction.js";
 import { refusalOf, siteOf } from "../policy/policy.js";
 
 // Each keeps a tab until the whole load has succeeded.
@@ -42,15 +42,15 @@ const sizeInRequest = (state) =>
 export async function saveState(call) {
   const url = await permitOrigin(call, call.payload.origin);
   const { origin } = url;
-  return inTurn(call, async (turn) => {
-    const own = (await readJar()).filter(
+  return inTransaction(call, async (transaction) => {
+    const own = (await readCookieStore()).filter(
       (cookie) =>
         isSentTo(cookie, url.hostname) && !isEmbedded(cookie) && (!cookie.secure || getsSecureCookies(url)),
     );
     const cookies = await permitReading(call, own, url);
-    const tab = await turn.open(origin);
-    const localStorage = (await turn.step(() => tab.ask("entries"))).map(writeEntry);
-    const saved = await turn.step(() => tab.ask("databases", MAX_STATE_BYTES));
+    const tab = await transaction.open(origin);
+    const localStorage = (await transaction.step(() => tab.ask("entries"))).map(writeEntry);
+    const saved = await transaction.step(() => tab.ask("databases", MAX_STATE_BYTES));
     const omitted = shortened([...cookies.omitted, ...saved.omitted]);
     const state = {
       version: STATE_VERSION,
@@ -109,20 +109,20 @@ function planLoad(call) {
 export async function loadState(call) {
   const { origins, cookies, omitted } = planLoad(call);
   await permitAll(call, [...origins.map(({ origin }) => `${origin}/`), ...[...cookies.values()].flat()]);
-  return inTurn(call, async (turn) => {
+  return inTransaction(call, async (transaction) => {
     const tabs = [];
     const open = new Set((await chrome.tabs.query({ discarded: false })).map(({ url }) => siteOf(url ?? "")));
     for (const { origin, ...plan } of origins) {
-      const tab = await turn.open(origin);
-      await turn.step(() => tab.ask("prepare", { ...plan, siteIsOpen: open.has(origin) }));
+      const tab = await transaction.open(origin);
+      await transaction.step(() => tab.ask("prepare", { ...plan, siteIsOpen: open.has(origin) }));
       tabs.push(tab);
     }
-    const written = await writeJar(
-      turn,
+    const written = await writeCookieStore(
+      transaction,
       [...cookies.keys()],
       (cookie) => !cookies.get(cookie)?.[0].startsWith("http:"),
     );
-    for (const tab of tabs) await turn.apply(tab);
+    for (const tab of tabs) await transaction.apply(tab);
     return {
       origins: origins.map(({ origin }) => origin),
       cookies: written.length,

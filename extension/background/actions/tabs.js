@@ -8,7 +8,7 @@ import { makeCurrent, tabsOf } from "../sessions/tabs.js";
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /** @param {Call} call */
@@ -18,7 +18,7 @@ export async function listTabs(call) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function selectTab(call, tab) {
   makeCurrent(tab);
@@ -28,7 +28,7 @@ export async function selectTab(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function closeTab(call, tab) {
   const description = await describeTab(call, tab);

@@ -6,7 +6,7 @@ import { callFrame, callPage, enterPage, topFrame } from "../page-client/page.js
 import { Walk } from "../page-client/walks.js";
 import { maskUrl } from "../policy/masking.js";
 import { answerFor, consentRequests } from "../sessions/consent.js";
-import { holdOn } from "../sessions/control.js";
+import { pauseRefusal } from "../sessions/control.js";
 
 const POLL_MS = 40;
 const PERSON_POLL_MS = 50;
@@ -14,12 +14,12 @@ const NETWORK_IDLE_MS = 500;
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} find
  */
 async function showsText(call, tab, find) {
@@ -28,7 +28,7 @@ async function showsText(call, tab, find) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} selector
  */
 async function showsMatch(call, tab, selector) {
@@ -55,7 +55,7 @@ export function matchesUrl(pattern, url) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} state
  */
 async function hasLoaded(call, tab, state) {
@@ -78,9 +78,9 @@ async function hasLoaded(call, tab, state) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
-async function holds(call, tab) {
+async function isConditionMet(call, tab) {
   const { text, text_gone: textGone, selector, url, load_state: state } = call.payload;
   const now = await enterPage(call, tab);
   if (text) return showsText(call, tab, text);
@@ -92,12 +92,12 @@ async function holds(call, tab) {
 /** @param {Call} call */
 export function waitForTime(call) {
   const { ms } = call.payload;
-  return ms ? call.pause(null, ms).then(() => ({ waited_ms: ms })) : null;
+  return ms ? call.sleep(null, ms).then(() => ({ waited_ms: ms })) : null;
 }
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function wait(call, tab) {
   const start = performance.now();
@@ -107,13 +107,13 @@ export async function wait(call, tab) {
   for (;;) {
     call.awaiting = JSON.stringify(call.payload);
     const before = performance.now();
-    const met = await holds(call, tab).catch((error) => {
+    const met = await isConditionMet(call, tab).catch((error) => {
       // Between two pages there is nothing to ask.
       if (error instanceof Failure && ["unsupported_page", "stale_ref"].includes(error.code)) return false;
       throw error;
     });
     if (met) return { waited_ms: Math.round(performance.now() - start) };
-    await call.pause(tab, Math.max(POLL_MS, performance.now() - before));
+    await call.sleep(tab, Math.max(POLL_MS, performance.now() - before));
   }
 }
 
@@ -122,13 +122,13 @@ export const waitIfForPerson = (call) => (call.payload.person ? waitForPerson(ca
 
 /** @param {Call} call */
 async function waitForPerson(call) {
-  call.outlastsHold = true;
+  call.outlastsPause = true;
   const start = performance.now();
   const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
   const asked = questions();
   call.awaiting = "the person, who has not answered yet";
-  while (holdOn(call.session.key)?.code === "paused" || questions().length > 0)
-    await call.pause(null, PERSON_POLL_MS);
+  while (pauseRefusal(call.session.key)?.code === "paused" || questions().length > 0)
+    await call.sleep(null, PERSON_POLL_MS);
   const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
   if (refused?.scope) {
     const cause = `The person said no to the ${refused.scope} scope on ${refused.site}.`;

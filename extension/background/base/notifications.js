@@ -4,7 +4,7 @@
 const listeners = [];
 let pending = false;
 let requestsFromPages = 0;
-let unheardSince = -1;
+let undeliveredSince = -1;
 
 /** A page of the extension asks for the state as it opens, so no notice is needed before that. */
 export function noteRequestFromPage() {
@@ -14,9 +14,9 @@ export function noteRequestFromPage() {
 /** This fails while no page of the extension is open, and takes milliseconds all the same. */
 function tellPages() {
   const requests = requestsFromPages;
-  if (requests === unheardSince) return;
+  if (requests === undeliveredSince) return;
   chrome.runtime.sendMessage({ type: "changed" }).catch((error) => {
-    if (/Receiving end does not exist/i.test(String(error))) unheardSince = requests;
+    if (/Receiving end does not exist/i.test(String(error))) undeliveredSince = requests;
   });
 }
 

@@ -9,11 +9,11 @@ const UNREAD_BODY_MS = 300;
 // How long an announced navigation or popup may take to show itself.
 const ANNOUNCEMENT_MS = 1000;
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab */
 
-/** @type {WeakMap<HeldTab, Activity>} */
+/** @type {WeakMap<SessionTab, Activity>} */
 const watching = new WeakMap();
-/** @type {WeakSet<HeldTab>} */
+/** @type {WeakSet<SessionTab>} */
 const networkOn = new WeakSet();
 
 export class Activity {
@@ -29,7 +29,7 @@ export class Activity {
   chooser = null;
   #tab;
 
-  /** @param {HeldTab} tab */
+  /** @param {SessionTab} tab */
   constructor(tab) {
     this.#tab = tab;
     watching.set(tab, this);
@@ -39,7 +39,7 @@ export class Activity {
     const tab = this.#tab;
     const sessions = networkOn.has(tab) ? [] : debuggerSessions(tab);
     if (sessions.length > 0) networkOn.add(tab);
-    // Only the tab's own answer is awaited: a frame that hangs must not hold the action up.
+    // Only the tab's own answer is awaited: a frame that hangs must not delay the action.
     await sessions.map((session) =>
       enableNetwork(tab, session).catch(() => session || networkOn.delete(tab)),
     )[0];
@@ -71,11 +71,11 @@ export class Activity {
   }
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export const isActing = (tab) => watching.has(tab);
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} [session]
  */
 export function enableNetwork(tab, session) {

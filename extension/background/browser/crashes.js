@@ -7,11 +7,11 @@ import { onDebugger } from "./debugger.js";
 const SYMPTOMS = new Set(["stale_ref", "unsupported_page", "outcome_unknown", "timeout"]);
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  */
 
-/** @type {WeakMap<HeldTab, Call>} */
+/** @type {WeakMap<SessionTab, Call>} */
 const dependents = new WeakMap();
 
 /** @param {Call} call */
@@ -22,7 +22,7 @@ function crashFailure(call) {
   return new Failure("outcome_unknown", cause, `${hint} Look before you try again.`);
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 async function hasCrashed(tab) {
   const now = await chrome.tabs.get(tab.chromeId).catch(() => null);
   return now?.status === "unloaded" && !now.discarded;
@@ -32,7 +32,7 @@ async function hasCrashed(tab) {
  * Runs an action that cannot outlast its page's process.
  * @template T
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {() => T} run
  */
 export async function unlessCrashed(call, tab, run) {

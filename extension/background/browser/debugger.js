@@ -1,9 +1,9 @@
-// Attaches Chrome's debugger to held tabs while they are in use.
+// Attaches Chrome's debugger to sessions' tabs while they are in use.
 
 import { Failure, messageOf } from "../base/failure.js";
 import { watchedTab } from "../sessions/tabs.js";
 
-const SET_UP_PATIENCE_MS = 2000;
+const SET_UP_TIMEOUT_MS = 2000;
 const IDLE_MS = 30_000;
 const FALLBACK_SIZE = { width: 1280, height: 720 };
 const COARSE_FRAMES = { maxWidth: 16, maxHeight: 16, quality: 1 };
@@ -18,7 +18,7 @@ const FRAMES_ONLY = {
 };
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  *
  * @typedef {object} Attachment
@@ -29,29 +29,29 @@ const FRAMES_ONLY = {
  * @property {Set<string>} frameSessions For frames in other processes.
  */
 
-/** @type {WeakMap<HeldTab, Attachment>} */
+/** @type {WeakMap<SessionTab, Attachment>} */
 const attachments = new WeakMap();
-/** @type {WeakMap<HeldTab, {users: number, timer?: ReturnType<typeof setTimeout>}>} */
+/** @type {WeakMap<SessionTab, {users: number, timer?: ReturnType<typeof setTimeout>}>} */
 const usage = new WeakMap();
-/** @type {Map<string, ((tab: HeldTab, params: any, session: string | undefined) => void)[]>} */
+/** @type {Map<string, ((tab: SessionTab, params: any, session: string | undefined) => void)[]>} */
 const listeners = new Map();
-/** @type {WeakMap<HeldTab, Set<{sessionId: string | undefined, reject: (error: Error) => void}>>} */
+/** @type {WeakMap<SessionTab, Set<{sessionId: string | undefined, reject: (error: Error) => void}>>} */
 const inFlight = new WeakMap();
-/** @type {WeakSet<HeldTab>} */
+/** @type {WeakSet<SessionTab>} */
 const finelyFramed = new WeakSet();
-/** @type {WeakMap<HeldTab, {commands: number, overtaken: boolean, glimpse?: Promise<unknown>}>} */
+/** @type {WeakMap<SessionTab, {commands: number, overtaken: boolean, captureUnqueued?: Promise<unknown>}>} */
 const views = new WeakMap();
 
 /**
  * @param {string} method an event of the protocol; or "attached" or "detached", for a tab as a whole
- * @param {(tab: HeldTab, params: any, session: string | undefined) => void} listener
+ * @param {(tab: SessionTab, params: any, session: string | undefined) => void} listener
  */
 export function onDebugger(method, listener) {
   listeners.set(method, [...(listeners.get(method) ?? []), listener]);
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} method
  * @param {unknown} [params]
  * @param {string} [session]
@@ -64,7 +64,7 @@ function emit(tab, method, params, session) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} method
  * @param {Record<string, unknown>} [params]
  * @param {string} [sessionId] a frame's
@@ -81,7 +81,7 @@ export function send(tab, method, params, sessionId) {
   return VIEW_COMMAND.test(method) ? changeView(tab, start) : start();
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 function viewOf(tab) {
   const view = views.get(tab) ?? { commands: 0, overtaken: false };
   views.set(tab, view);
@@ -90,14 +90,14 @@ function viewOf(tab) {
 
 /**
  * A capture changes the tab's emulated view and puts it back, so two at once show, or leave, the wrong one.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {() => Promise<unknown>} start
  */
 async function changeView(tab, start) {
   const view = viewOf(tab);
   view.commands++;
   try {
-    if (view.glimpse) await Promise.race([view.glimpse, setUpPatience()]);
+    if (view.captureUnqueued) await Promise.race([view.captureUnqueued, setUpPatience()]);
     view.overtaken = true;
     return await start();
   } finally {
@@ -107,31 +107,31 @@ async function changeView(tab, start) {
 
 /**
  * A capture from outside the tab's queue. It gives way to those of actions.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Record<string, unknown>} params
  * @returns {Promise<any>}
  */
-export async function glimpse(tab, params) {
+export async function captureUnqueued(tab, params) {
   const view = viewOf(tab);
   const busy = new Failure("timeout", "Another picture of the tab is being taken.", "Try again.");
   if (view.commands > 0) throw busy;
   const capture = chrome.debugger.sendCommand({ tabId: tab.chromeId }, "Page.captureScreenshot", params);
   const over = capture.catch(() => {});
-  Object.assign(view, { glimpse: over, overtaken: false });
+  Object.assign(view, { captureUnqueued: over, overtaken: false });
   await over;
-  if (view.glimpse === over) view.glimpse = undefined;
+  if (view.captureUnqueued === over) view.captureUnqueued = undefined;
   if (view.overtaken) throw busy;
   return capture;
 }
 
-const setUpPatience = () => new Promise((resolve) => setTimeout(resolve, SET_UP_PATIENCE_MS));
+const setUpPatience = () => new Promise((resolve) => setTimeout(resolve, SET_UP_TIMEOUT_MS));
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 const startFrames = (tab) =>
   send(tab, "Page.startScreencast", finelyFramed.has(tab) ? FINE_FRAMES : COARSE_FRAMES);
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {boolean} fine whether Page.screencastFrame must show every change, and not only keep the tab awake
  */
 export function setFineFrames(tab, fine) {
@@ -139,7 +139,7 @@ export function setFineFrames(tab, fine) {
   if (fine) finelyFramed.add(tab);
   else finelyFramed.delete(tab);
   if (!attachments.has(tab)) return;
-  tell(tab, "Page.stopScreencast");
+  sendAndForget(tab, "Page.stopScreencast");
   startFrames(tab).catch(() => {});
 }
 
@@ -147,12 +147,12 @@ export function setFineFrames(tab, fine) {
  * Sends a command whose answer does not matter.
  * @type {(...command: Parameters<typeof send>) => void}
  */
-export const tell = (...command) => void send(...command).catch(() => {});
+export const sendAndForget = (...command) => void send(...command).catch(() => {});
 
 /**
  * Sends a command that the page must be free to answer.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} method
  * @param {Record<string, unknown>} [params]
  */
@@ -160,13 +160,13 @@ export function command(call, tab, method, params) {
   return call.step(tab, () => send(tab, method, params));
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export function isAwake(tab) {
   const attachment = attachments.get(tab);
   return attachment?.chromeId === tab.chromeId && attachment.answered;
 }
 
-/** @param {HeldTab} tab the tab's own session is undefined */
+/** @param {SessionTab} tab the tab's own session is undefined */
 export function debuggerSessions(tab) {
   const attachment = attachments.get(tab);
   return attachment ? [undefined, ...attachment.frameSessions] : [];
@@ -174,7 +174,7 @@ export function debuggerSessions(tab) {
 
 /**
  * A tab that wakes from sleep in the background has no size until it is shown.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<{width: number, height: number} | null>} the size that it would have in front
  */
 async function missingSize(tab) {
@@ -185,7 +185,7 @@ async function missingSize(tab) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Attachment} attachment
  */
 async function connect(tab, attachment) {
@@ -195,7 +195,7 @@ async function connect(tab, attachment) {
     // An attachment outlives the worker that made it.
     if (!/already attached/i.test(messageOf(error))) throw error;
   });
-  const rouse = () =>
+  const keepDrawing = () =>
     Promise.allSettled([
       size &&
         send(tab, "Emulation.setDeviceMetricsOverride", { ...size, deviceScaleFactor: 0, mobile: false }),
@@ -207,7 +207,7 @@ async function connect(tab, attachment) {
     ]);
   // A stuck page would take those in the middle of the reload that frees it, and crash.
   const setUp = send(tab, "Page.enable")
-    .then(rouse, rouse)
+    .then(keepDrawing, keepDrawing)
     .then(() => {
       attachment.answered = true;
       tab.changed();
@@ -220,7 +220,7 @@ async function connect(tab, attachment) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<Attachment>}
  * @throws {Error} that is not a Failure, if Chrome refuses
  */
@@ -244,12 +244,12 @@ export async function attach(call, tab) {
 /**
  * attach, for an action that needs the page to run.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function wake(call, tab) {
   const attachment = await attach(call, tab);
   const blocked = () => attachment.answered || tab.dialog || tab.load.phase !== "done";
-  if (await call.until(tab, blocked, Math.min(SET_UP_PATIENCE_MS, call.msLeft / 2)))
+  if (await call.until(tab, blocked, Math.min(SET_UP_TIMEOUT_MS, call.msLeft / 2)))
     return drawFirstFrame(call, tab, attachment);
   throw new Failure(
     "dialog_open",
@@ -261,30 +261,30 @@ export async function wake(call, tab) {
 /**
  * A document drops input until it has drawn, which one in a tab without a size does only for a capture.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Attachment} attachment
  */
 async function drawFirstFrame(call, tab, attachment) {
   if (attachment.drawnDocument === undefined || attachment.drawnDocument === tab.documents) return;
   attachment.drawnDocument = tab.documents;
   const capture = send(tab, "Page.captureScreenshot", { format: "jpeg", quality: 1 });
-  await call.within(tab, capture, Math.min(SET_UP_PATIENCE_MS, call.msLeft / 2));
+  await call.within(tab, capture, Math.min(SET_UP_TIMEOUT_MS, call.msLeft / 2));
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 function forget(tab) {
   if (attachments.delete(tab)) emit(tab, "detached");
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export function detach(tab) {
   forget(tab);
   chrome.debugger.detach({ tabId: tab.chromeId }).catch(() => {});
 }
 
 /**
- * Chrome shows a bar while the debugger is attached, so it lets go of a tab that is idle or given back.
- * @param {HeldTab} tab
+ * Chrome shows a bar while the debugger is attached, so it detaches from a tab that is idle or given back.
+ * @param {SessionTab} tab
  * @returns {() => void} to call when this use has ended
  */
 export function keepAttached(tab) {
@@ -312,12 +312,12 @@ export function keepAttached(tab) {
 
 // Chrome stops encoding frames that are not acknowledged, and keeps the tab awake all the same.
 onDebugger("Page.screencastFrame", (tab, { sessionId }) => {
-  if (finelyFramed.has(tab)) tell(tab, "Page.screencastFrameAck", { sessionId });
+  if (finelyFramed.has(tab)) sendAndForget(tab, "Page.screencastFrameAck", { sessionId });
 });
 onDebugger("Target.attachedToTarget", (tab, { sessionId }) => {
   attachments.get(tab)?.frameSessions.add(sessionId);
-  tell(tab, "Page.enable", {}, sessionId);
-  tell(tab, "Target.setAutoAttach", FRAMES_ONLY, sessionId);
+  sendAndForget(tab, "Page.enable", {}, sessionId);
+  sendAndForget(tab, "Target.setAutoAttach", FRAMES_ONLY, sessionId);
 });
 onDebugger("Target.detachedFromTarget", (tab, { sessionId }) =>
   attachments.get(tab)?.frameSessions.delete(sessionId),

@@ -2,19 +2,19 @@
 
 import { readRefusal, refusalOf, siteOf } from "../policy/policy.js";
 import { withdrawEvents } from "../sessions/events.js";
-import { heldTabs, isCurrent } from "../sessions/tabs.js";
+import { isCurrent, sessionTabs } from "../sessions/tabs.js";
 
 const MAX_URL_LENGTH = 8192;
 const MAX_TITLE_LENGTH = 512;
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  */
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<{tab_id: string, active: boolean, url: string, title: string, withheld?: boolean}>}
  */
 export async function describeTab(call, tab) {
@@ -30,7 +30,7 @@ export async function describeTab(call, tab) {
 }
 
 /**
- * The rest of an address that the session may not load could hold the person's secrets.
+ * The rest of an address that the session may not load could contain the person's secrets.
  * @param {string} address
  */
 export function withoutQuery(address) {
@@ -47,7 +47,7 @@ export function withoutQuery(address) {
 export async function describeEvent(call, { tabId, type, detail }) {
   if (type === "download") return { type, detail: detail.describe() };
   if (type !== "navigation" && type !== "popup" && type !== "hand_back") return { type, detail };
-  const tab = heldTabs().find(({ id }) => id === (detail.tab_id ?? tabId));
+  const tab = sessionTabs().find(({ id }) => id === (detail.tab_id ?? tabId));
   const now = tab && (await describeTab(call, tab));
   if (type === "hand_back") {
     const outline = now && !now.withheld ? await detail.compare(call) : undefined;

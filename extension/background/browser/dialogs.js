@@ -7,7 +7,7 @@ import { onDebugger } from "./debugger.js";
 
 const MAX_DIALOG_TEXT = 1000;
 
-/** @type {WeakMap<import("../sessions/session-tab.js").Dialog, string>} what a prompt's field holds to begin with */
+/** @type {WeakMap<import("../sessions/session-tab.js").Dialog, string>} what a prompt's field contains to begin with */
 export const offeredText = new WeakMap();
 
 onDebugger("Page.javascriptDialogOpening", (tab, { url, type, message, defaultPrompt = "" }) => {

@@ -1,10 +1,10 @@
 // Tells a session's downloads from the person's. Chrome does not say which tab a download came from, so
-// only an address that a held tab has just asked for counts.
+// only an address that a session's tab has just asked for counts.
 
 import { Failure } from "../base/failure.js";
 import { refusalOf } from "../policy/policy.js";
 import { reportEvent } from "../sessions/events.js";
-import { heldTab } from "../sessions/tabs.js";
+import { sessionTab } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { onDebugger } from "./debugger.js";
 import { withoutQuery } from "./describe.js";
@@ -12,9 +12,9 @@ import { withoutQuery } from "./describe.js";
 const EXPECTATION_MS = 60_000;
 const MAX_REMEMBERED = 256;
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab */
 
-/** @type {{tab: HeldTab, url: string, at: number}[]} */
+/** @type {{tab: SessionTab, url: string, at: number}[]} */
 let expected = [];
 /** @type {{item: chrome.downloads.DownloadItem, at: number}[]} downloads that came before any tab's word of them */
 let unclaimed = [];
@@ -25,7 +25,7 @@ export class Download {
   id = `d${Math.random().toString(36).slice(2, 8)}`;
 
   /**
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {chrome.downloads.DownloadItem} item
    */
   constructor(tab, item) {
@@ -71,7 +71,7 @@ export function downloadOf(sessionKey, id) {
 const comparable = (url) => url.split("#")[0].slice(0, 500);
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} url
  */
 export function expectDownload(tab, url) {
@@ -93,7 +93,7 @@ function claimDownloads() {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {chrome.downloads.DownloadItem} item
  */
 function adopt(tab, item) {
@@ -118,7 +118,7 @@ onDebugger("Page.downloadWillBegin", (tab, { url }) => {
 
 // What has loaded as a page was no download.
 chrome.webNavigation.onCommitted.addListener(({ tabId, url }) => {
-  if (heldTab(tabId)) expected = expected.filter((claim) => claim.url !== comparable(url));
+  if (sessionTab(tabId)) expected = expected.filter((claim) => claim.url !== comparable(url));
 });
 
 chrome.downloads.onCreated.addListener((item) => {

@@ -1,21 +1,21 @@
 // A file chooser would open on the person's screen, so none does while an action lasts.
 
-import { debuggerSessions, onDebugger, send, tell } from "./debugger.js";
+import { debuggerSessions, onDebugger, send, sendAndForget } from "./debugger.js";
 
 const INTERCEPT = "Page.setInterceptFileChooserDialog";
 // Actions that follow one another at once share an interception.
 const LINGER_MS = 50;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {{sessions: Map<string | undefined, Promise<unknown>>, timer?: ReturnType<typeof setTimeout>}} Interception
  */
 
-/** @type {WeakMap<HeldTab, Interception>} */
+/** @type {WeakMap<SessionTab, Interception>} */
 const interceptions = new WeakMap();
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<unknown> | undefined} settles once the top frame's process has it
  */
 export function interceptChoosers(tab) {
@@ -34,14 +34,14 @@ export function interceptChoosers(tab) {
   return sessions.get(undefined);
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export function releaseChoosers(tab) {
   const interception = interceptions.get(tab);
   if (!interception) return;
   clearTimeout(interception.timer);
   interception.timer = setTimeout(() => {
     interceptions.delete(tab);
-    for (const session of debuggerSessions(tab)) tell(tab, INTERCEPT, { enabled: false }, session);
+    for (const session of debuggerSessions(tab)) sendAndForget(tab, INTERCEPT, { enabled: false }, session);
   }, LINGER_MS);
 }
 

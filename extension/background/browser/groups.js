@@ -9,7 +9,7 @@ const NO_GROUP = -1;
 
 /**
  * A shared tab that the person has pinned or grouped stays where it is.
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  */
 export async function joinGroup(tab) {
   const session = sessionByKey(tab.session);

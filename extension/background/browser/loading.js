@@ -1,27 +1,27 @@
-// Follows the top frame of held tabs through their navigations.
+// Follows the top frame of sessions' tabs through their navigations.
 
 import { Failure } from "../base/failure.js";
 import { refusalOf } from "../policy/policy.js";
 import { dialogFailure } from "../sessions/call.js";
 import { reportEvent } from "../sessions/events.js";
-import { heldTab } from "../sessions/tabs.js";
+import { sessionTab } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 
 // A page is usable long before its last image or tracker has loaded.
-const LOAD_EVENT_PATIENCE_MS = 2000;
+const LOAD_EVENT_TIMEOUT_MS = 2000;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {{tabId: number, frameId: number, url: string, error?: string, documentLifecycle?: string}} Details
  */
 
 /**
  * @param {{addListener(listener: (details: Details) => void): void}} event
- * @param {(tab: HeldTab, details: Details) => void} update
+ * @param {(tab: SessionTab, details: Details) => void} update
  */
 function onTopFrame(event, update) {
   event.addListener((details) => {
-    const tab = heldTab(details.tabId);
+    const tab = sessionTab(details.tabId);
     if (!tab || details.frameId !== 0) return;
     update(tab, details);
     tab.changed();
@@ -29,7 +29,7 @@ function onTopFrame(event, update) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {import("../sessions/session-tab.js").LoadPhase} phase
  * @param {string} url
  */
@@ -64,13 +64,13 @@ onTopFrame(events.onErrorOccurred, (tab, { url, error = "" }) => {
   else noteIfStopped(tab);
 });
 chrome.tabs.onUpdated.addListener((chromeId, { status }) => {
-  const tab = heldTab(chromeId);
+  const tab = sessionTab(chromeId);
   if (tab && status && status !== "loading") noteIfStopped(tab);
 });
 
 /**
  * A navigation is also "aborted" when another replaces it, so only an idle tab shows that it failed.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 async function noteIfStopped(tab) {
   const { load } = tab;
@@ -86,22 +86,22 @@ async function noteIfStopped(tab) {
 /**
  * Waits until a navigation that began after `countBefore` has ended.
  * @param {import("../sessions/call.js").Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {number} countBefore
- * @param {number} [patienceMs]
- * @returns {Promise<boolean>} false if the patience ran out
- * @throws {Failure} if it fails, or a dialog holds it up
+ * @param {number} [timeoutMs]
+ * @returns {Promise<boolean>} false if the timeout passed
+ * @throws {Failure} if it fails, or a dialog blocks it
  */
-export async function awaitLoad(call, tab, countBefore, patienceMs = call.msLeft + 1000) {
+export async function awaitLoad(call, tab, countBefore, timeoutMs = call.msLeft + 1000) {
   call.awaiting = "the page to load";
-  const end = performance.now() + patienceMs;
+  const end = performance.now() + timeoutMs;
   /** @param {...string} phases */
   const reached = (...phases) => tab.load.count > countBefore && phases.includes(tab.load.phase);
   const usable = () => reached("interactive", "done", "failed");
   do {
     if (!(await call.until(tab, () => tab.dialog || usable(), end - performance.now()))) return false;
-    const patience = Math.min(LOAD_EVENT_PATIENCE_MS, call.msLeft / 2);
-    await call.until(tab, () => tab.dialog || !reached("interactive"), patience);
+    const timeout = Math.min(LOAD_EVENT_TIMEOUT_MS, call.msLeft / 2);
+    await call.until(tab, () => tab.dialog || !reached("interactive"), timeout);
     if (tab.dialog) throw dialogFailure(tab.dialog);
   } while (!usable());
   call.awaiting = "the page";
@@ -109,7 +109,7 @@ export async function awaitLoad(call, tab, countBefore, patienceMs = call.msLeft
   return true;
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export function loadFailure({ load, session }) {
   const refusal = load.error === "net::ERR_BLOCKED_BY_CLIENT" && refusalOf(sessionByKey(session), load.url);
   if (refusal) return refusal;

@@ -1,9 +1,9 @@
 // A tab that a session's page opens joins that session, and does not take the person's focus.
 
-import { isPersonsNow } from "../policy/network-rules.js";
+import { isUsedByPerson } from "../policy/network-rules.js";
 import { noteKnownTab } from "../policy/tabless-requests.js";
 import { eventsSince, reportEvent, withdrawEvents } from "../sessions/events.js";
-import { heldTab, hold, MAX_TABS_PER_SESSION, tabsOf } from "../sessions/tabs.js";
+import { adoptTab, MAX_TABS_PER_SESSION, sessionTab, tabsOf } from "../sessions/tabs.js";
 import { isActing } from "./activity.js";
 import { expectDownload } from "./downloads.js";
 import { joinGroup } from "./groups.js";
@@ -29,7 +29,7 @@ function noteFocused(windowId) {
   if (windowId !== focused[0]) focused = [windowId, focused[0]];
 }
 
-async function askWhoIsFocused() {
+async function refreshFocus() {
   const last = await chrome.windows.getLastFocused().catch(() => null);
   noteFocused(last?.focused && last.id !== undefined ? last.id : NO_WINDOW);
 }
@@ -38,9 +38,9 @@ chrome.tabs.onActivated.addListener(noteInFront);
 chrome.windows.onRemoved.addListener((windowId) => inFront.delete(windowId));
 chrome.windows.onFocusChanged.addListener((windowId) => {
   if (windowId !== NO_WINDOW) noteFocused(windowId);
-  else setTimeout(askWhoIsFocused, FOCUS_HANDOVER_MS);
+  else setTimeout(refreshFocus, FOCUS_HANDOVER_MS);
 });
-askWhoIsFocused();
+refreshFocus();
 chrome.tabs.query({ active: true }).then((tabs) => {
   for (const { id, windowId } of tabs) {
     if (id !== undefined && !inFront.has(windowId)) noteInFront({ tabId: id, windowId });
@@ -49,8 +49,8 @@ chrome.tabs.query({ active: true }).then((tabs) => {
 
 /**
  * A tab that closes before it has shown a page, as one for a download does, is no news.
- * @param {import("../sessions/session-tab.js").HeldTab} opener
- * @param {import("../sessions/session-tab.js").HeldTab} popup
+ * @param {import("../sessions/session-tab.js").SessionTab} opener
+ * @param {import("../sessions/session-tab.js").SessionTab} popup
  */
 function omitIfNeverShown(opener, popup) {
   const unwatch = popup.watch(() => {
@@ -85,16 +85,16 @@ async function giveFocusBack(chromeId) {
 
 // A tab's openerTabId would also name the person's own new tabs.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId, url }) => {
-  const opener = heldTab(sourceTabId);
-  if (heldTab(tabId)) return;
-  if (!opener?.session || isPersonsNow(opener)) return noteKnownTab(tabId);
+  const opener = sessionTab(sourceTabId);
+  if (sessionTab(tabId)) return;
+  if (!opener?.session || isUsedByPerson(opener)) return noteKnownTab(tabId);
   const byAgent = isActing(opener);
   if (tabsOf(opener.session).length >= MAX_TABS_PER_SESSION) {
     reportEvent(opener, "blocked", { url: URL.parse(url)?.origin ?? "" });
     if (byAgent) chrome.tabs.remove(tabId).catch(() => {});
     return;
   }
-  const [popup] = hold(tabId, opener.session);
+  const [popup] = adoptTab(tabId, opener.session);
   popup.openerId = opener.id;
   popup.load.phase = url === "about:blank" ? "done" : "pending";
   reportEvent(opener, "popup", { tab_id: popup.id, url });

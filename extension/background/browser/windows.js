@@ -1,6 +1,6 @@
 // Opens tabs, and brings them to the front.
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab */
 
 export async function createBlankTab() {
   const blank = { url: "about:blank" };
@@ -12,7 +12,7 @@ export async function createBlankTab() {
   return created.id;
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export async function showTab(tab) {
   const shown = await chrome.tabs.update(tab.chromeId, { active: true });
   if (shown) await chrome.windows.update(shown.windowId, { focused: true });

@@ -3,13 +3,13 @@
 import { FrameTree, withheldFailure } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
-import { atTarget, inTopViewport, isGiven, patiently } from "../page-client/targets.js";
+import { atTarget, inTopViewport, isGiven, retryUntilReady } from "../page-client/targets.js";
 
 /** @import { Point, Preparation } from "../../page/protocol.js" */
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {import("../page-client/targets.js").Target} Target
  *
@@ -27,7 +27,7 @@ import { atTarget, inTopViewport, isGiven, patiently } from "../page-client/targ
 /**
  * Gets a target ready for input.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} start
  * @param {Preparation} preparation
  * @returns {Promise<Aimed>}
@@ -50,7 +50,7 @@ export async function prepareIn(call, tab, start, preparation) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Target} target
  * @param {Omit<Preparation, "where" | "attempt">} needs
  */
@@ -59,5 +59,5 @@ export function aim(call, tab, target, needs) {
   /** @param {number} attempt */
   const once = (attempt) =>
     atTarget(call, tab, target, (frame, where) => prepareIn(call, tab, frame, { ...needs, where, attempt }));
-  return isGiven(target) ? patiently(call, tab, once) : once(0);
+  return isGiven(target) ? retryUntilReady(call, tab, once) : once(0);
 }

@@ -6,64 +6,64 @@ import { awaitLoad } from "../browser/loading.js";
 import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { eventsSince } from "../sessions/events.js";
-import { heldTabs } from "../sessions/tabs.js";
+import { sessionTabs } from "../sessions/tabs.js";
 
 // How long a page may take to show any effect, before the receipt says that there was none.
 const GRACE_MS = 300;
-const LOOK_AGAIN_MS = 25;
+const POLL_MS = 25;
 const FOLLOW_MS = 5000;
 const POPUP_LOAD_MS = 2000;
 // Left over for writing the receipt.
 const RESERVE_MS = 400;
 
 /**
- * @typedef {import("./receipts.js").Act} Act
+ * @typedef {import("./receipts.js").InputAction} InputAction
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {import("../../page/protocol.js").PageResult<"changes">} Changes
- * @typedef {{frame: Frame, changes: Changes | undefined}} Sighting Without changes, its document has gone.
+ * @typedef {{frame: Frame, changes: Changes | undefined}} FrameChanges Without changes, its document has gone.
  */
 
 /** @type {WeakMap<import("../sessions/session-tab.js").Dialog, Frame[]>} of the action that met the dialog */
 export const observingFrames = new WeakMap();
 
-export class Settling {
-  /** @type {Sighting[]} */
-  sightings = [];
+export class EffectWaiter {
+  /** @type {FrameChanges[]} */
+  frameChanges = [];
   /** @type {string[]} */
   notes = [];
-  #act;
+  #action;
   #loadCount;
   #documents;
-  /** How many requests had ended when the last look began. */
+  /** How many requests had ended when changes were last collected. */
   #answered;
 
-  /** @param {Act} act made just before the input goes out */
-  constructor(act) {
-    this.#act = act;
-    this.#loadCount = act.tab.load.count;
-    this.#documents = act.tab.documents;
-    this.#answered = act.activity.answered;
+  /** @param {InputAction} action made just before the input goes out */
+  constructor(action) {
+    this.#action = action;
+    this.#loadCount = action.tab.load.count;
+    this.#documents = action.tab.documents;
+    this.#answered = action.activity.answered;
   }
 
   get #events() {
-    return eventsSince(this.#act.tab, this.#act.mark);
+    return eventsSince(this.#action.tab, this.#action.mark);
   }
 
   get #navigating() {
-    return this.#act.tab.load.count > this.#loadCount;
+    return this.#action.tab.load.count > this.#loadCount;
   }
 
   get leftPage() {
-    return this.#act.tab.documents > this.#documents;
+    return this.#action.tab.documents > this.#documents;
   }
 
   get #interrupted() {
-    return this.#navigating || this.#act.tab.dialog !== null || this.#act.tab.gone;
+    return this.#navigating || this.#action.tab.dialog !== null || this.#action.tab.gone;
   }
 
   /** Requests, downloads, and what the page has announced but not yet done. */
   get #busy() {
-    const { activity } = this.#act;
+    const { activity } = this.#action;
     const events = this.#events;
     /** @param {string} what */
     const happened = (what) =>
@@ -77,7 +77,7 @@ export class Settling {
 
   /** @param {{graceMs?: number, afterFrame?: boolean}} options */
   async run({ graceMs = GRACE_MS, afterFrame = false }) {
-    const { call, tab, activity } = this.#act;
+    const { call, tab, activity } = this.#action;
     const end = performance.now() + Math.min(FOLLOW_MS, call.msLeft - RESERVE_MS);
     const left = () => end - performance.now();
     let graceEnd = performance.now() + graceMs;
@@ -88,9 +88,9 @@ export class Settling {
         break;
       waitForFrame ||= activity.answered > this.#answered;
       this.#answered = activity.answered;
-      await this.#look(waitForFrame);
+      await this.#collectChanges(waitForFrame);
       if (this.#interrupted) continue;
-      // A quick request can begin and end during a look, which then lacks its effect.
+      // A quick request can begin and end while changes are collected, which then lack its effect.
       if ((this.#busy || activity.answered > this.#answered) && left() > 0) {
         call.awaiting = "the page's requests";
         await call.until(tab, () => !this.#busy || this.#interrupted, left());
@@ -98,18 +98,18 @@ export class Settling {
         waitForFrame = true;
         continue;
       }
-      const seen = this.sightings.some(({ changes }) => !changes || changes.certain || changes.missed);
+      const seen = this.frameChanges.some(({ changes }) => !changes || changes.certain || changes.missed);
       if (seen || this.#events.length > 0 || activity.chooser || performance.now() > Math.min(graceEnd, end))
         break;
-      await call.until(tab, () => this.#interrupted || this.#busy || this.#events.length > 0, LOOK_AGAIN_MS);
+      await call.until(tab, () => this.#interrupted || this.#busy || this.#events.length > 0, POLL_MS);
     }
-    if (this.leftPage) this.sightings = [];
-    else if (tab.dialog) observingFrames.set(tab.dialog, this.#act.frames);
+    if (this.leftPage) this.frameChanges = [];
+    else if (tab.dialog) observingFrames.set(tab.dialog, this.#action.frames);
     await this.#followPopup(Math.min(POPUP_LOAD_MS, left()));
   }
 
   async #followNavigation() {
-    const { call, tab, activity } = this.#act;
+    const { call, tab, activity } = this.#action;
     try {
       const loaded = await awaitLoad(call, tab, this.#loadCount, call.msLeft - RESERVE_MS);
       if (!loaded) this.notes.push("The next page is still loading. Wait for it with load_state.");
@@ -128,8 +128,8 @@ export class Settling {
   }
 
   /** @param {boolean} afterFrame */
-  async #look(afterFrame) {
-    const { call, tab, frames, hands } = this.#act;
+  async #collectChanges(afterFrame) {
+    const { call, tab, frames, sender } = this.#action;
     call.awaiting = "the page to respond";
     const looks = frames.map(async (frame, index) => {
       const input = { afterFrame };
@@ -141,29 +141,29 @@ export class Settling {
     });
     // The debugger's events from the page all come before its answer to a later command.
     const flushed = Promise.resolve(looks[0])
-      .then(() => hands.trusted && send(tab, "Runtime.evaluate", { expression: "0" }))
+      .then(() => sender.trusted && send(tab, "Runtime.evaluate", { expression: "0" }))
       .catch(() => {});
-    /** @type {Sighting[] | undefined} */
-    let sightings;
+    /** @type {FrameChanges[] | undefined} */
+    let frameChanges;
     Promise.all([Promise.all(looks), flushed]).then(([all]) => {
-      sightings = all;
+      frameChanges = all;
       tab.changed();
     });
-    await call.until(tab, () => sightings || this.#interrupted);
-    if (sightings && !tab.dialog) this.sightings = sightings;
+    await call.until(tab, () => frameChanges || this.#interrupted);
+    if (frameChanges && !tab.dialog) this.frameChanges = frameChanges;
   }
 
-  /** @param {number} patienceMs */
-  async #followPopup(patienceMs) {
+  /** @param {number} timeoutMs */
+  async #followPopup(timeoutMs) {
     const opened = this.#events.find(({ type }) => type === "popup");
-    const popup = heldTabs().find(({ id }) => id === opened?.detail.tab_id);
-    if (!popup || patienceMs <= 0) return;
-    const { call, tab } = this.#act;
-    const end = performance.now() + patienceMs;
+    const popup = sessionTabs().find(({ id }) => id === opened?.detail.tab_id);
+    if (!popup || timeoutMs <= 0) return;
+    const { call, tab } = this.#action;
+    const end = performance.now() + timeoutMs;
     await call.until(
       popup,
       () => popup.gone || !["pending", "committed"].includes(popup.load.phase),
-      patienceMs,
+      timeoutMs,
     );
     // One that the lists stopped is being closed, and is no news then.
     if (popup.load.error === "net::ERR_BLOCKED_BY_CLIENT") {

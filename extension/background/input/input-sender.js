@@ -12,13 +12,13 @@ export const IS_MAC = navigator.userAgent.includes("Macintosh");
 const NOT_SENT = /Debugger is not attached|Cannot access a chrome-extension/i;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {{type: string, code?: string, modifiers?: number, text?: string, x?: number, y?: number}} InputEvent
  * @typedef {Pick<import("./aim.js").Aimed, "frame"> & {framePoint?: Point}} Place
  */
 
-export class Hands {
+export class InputSender {
   /** Whether any input so far was made by script. */
   synthetic = false;
   #call;
@@ -26,7 +26,7 @@ export class Hands {
 
   /**
    * @param {Call} call
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {boolean} trusted
    */
   constructor(call, tab, trusted) {
@@ -37,11 +37,11 @@ export class Hands {
 
   /**
    * @param {Call} call
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    */
-  static async take(call, tab) {
+  static async create(call, tab) {
     const trusted = await wake(call, tab).then(() => true, ignoreChromeError);
-    return new Hands(call, tab, trusted ?? false);
+    return new InputSender(call, tab, trusted ?? false);
   }
 
   /**
@@ -99,7 +99,7 @@ export class Hands {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {InputEvent} event
  */
 function dispatch(tab, event) {
@@ -113,8 +113,8 @@ function dispatch(tab, event) {
 
 /** @param {InputEvent} event */
 function isCopyOrCut({ type, code = "", modifiers = 0 }) {
-  const holds = (/** @type {string} */ name) => (modifiers & (MODIFIER_BITS.get(name) ?? 0)) !== 0;
+  const isPressed = (/** @type {string} */ name) => (modifiers & (MODIFIER_BITS.get(name) ?? 0)) !== 0;
   if (type === "keyUp") return false;
-  if (holds("Control") || holds("Meta")) return ["KeyC", "KeyX", "Insert"].includes(code);
-  return holds("Shift") && code === "Delete";
+  if (isPressed("Control") || isPressed("Meta")) return ["KeyC", "KeyX", "Insert"].includes(code);
+  return isPressed("Shift") && code === "Delete";
 }

@@ -10,26 +10,26 @@ const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const MAX_CLICK_ATTEMPTS = 3;
 
 /**
- * @typedef {import("./receipts.js").Act} Act
+ * @typedef {import("./receipts.js").InputAction} InputAction
  * @typedef {import("./aim.js").Aimed} Aimed
  * @typedef {import("../page-client/targets.js").Target} Target
  * @typedef {keyof typeof BUTTON_BITS} Button
  */
 
 /**
- * @param {import("../sessions/session-tab.js").HeldTab} tab whose held buttons it changes
+ * @param {import("../sessions/session-tab.js").SessionTab} tab whose pressed buttons it changes
  * @param {"move" | "down" | "up"} phase
  * @param {Point} point
  * @param {{button?: Button, clickCount?: number, modifiers?: number}} [options]
  */
 export function mouseEvent(tab, phase, point, { button = "left", clickCount = 1, modifiers = 0 } = {}) {
-  const { held } = tab;
-  if (phase === "down") held.buttons |= BUTTON_BITS[button];
-  if (phase === "up") held.buttons &= ~BUTTON_BITS[button];
-  const common = { ...point, buttons: held.buttons, modifiers: modifiers | held.modifiers };
+  const { pressed } = tab;
+  if (phase === "down") pressed.buttons |= BUTTON_BITS[button];
+  if (phase === "up") pressed.buttons &= ~BUTTON_BITS[button];
+  const common = { ...point, buttons: pressed.buttons, modifiers: modifiers | pressed.modifiers };
   if (phase !== "move")
     return { ...common, type: phase === "down" ? "mousePressed" : "mouseReleased", button, clickCount };
-  const dragging = Object.entries(BUTTON_BITS).find(([, bit]) => held.buttons & bit);
+  const dragging = Object.entries(BUTTON_BITS).find(([, bit]) => pressed.buttons & bit);
   return { ...common, type: "mouseMoved", button: dragging?.[0] ?? "none" };
 }
 
@@ -48,38 +48,38 @@ export function refuseMiddlePaste(aimed, button) {
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Aimed} aimed
  * @param {{button?: Button, count?: number, modifiers?: string[]}} [how]
  */
-export function pressAndRelease(act, aimed, { button, count = 1, modifiers: names = [] } = {}) {
+export function pressAndRelease(action, aimed, { button, count = 1, modifiers: names = [] } = {}) {
   refuseMiddlePaste(aimed, button);
   const modifiers = names.reduce((bits, name) => bits | (MODIFIER_BITS.get(name) ?? 0), 0);
-  const events = [mouseEvent(act.tab, "move", aimed.point, { modifiers })];
+  const events = [mouseEvent(action.tab, "move", aimed.point, { modifiers })];
   for (let clickCount = 1; clickCount <= count; clickCount++) {
     for (const phase of /** @type {const} */ (["down", "up"])) {
-      events.push(mouseEvent(act.tab, phase, aimed.point, { button, clickCount, modifiers }));
+      events.push(mouseEvent(action.tab, phase, aimed.point, { button, clickCount, modifiers }));
     }
   }
-  return act.give(() => act.hands.send(aimed, events));
+  return action.sendInput(() => action.sender.send(aimed, events));
 }
 
 /**
  * Clicks and settles. A press that the page stopped for missing its target is made again.
- * @param {Act} act
+ * @param {InputAction} action
  * @param {Target & Parameters<typeof pressAndRelease>[2]} target
  * @param {{begun?: boolean}} [options] begun: the action is observing already
  */
-export async function clickTarget(act, target, { begun = false } = {}) {
+export async function clickTarget(action, target, { begun = false } = {}) {
   for (let attempt = 1; ; attempt++) {
-    const aimed = await aim(act.call, act.tab, target, { enabled: true, guard: true, observe: !begun });
-    if (!begun) await act.begin(aimed);
-    await pressAndRelease(act, aimed, target);
-    const { missed } = await act.settle();
+    const aimed = await aim(action.call, action.tab, target, { enabled: true, guard: true, observe: !begun });
+    if (!begun) await action.begin(aimed);
+    await pressAndRelease(action, aimed, target);
+    const { missed } = await action.settle();
     if (!missed) return aimed;
-    act.call.acted = begun;
+    action.call.acted = begun;
     if (attempt === MAX_CLICK_ATTEMPTS) {
-      const cause = `The click was held back: as the pointer came, the target gave way to ${missed}.`;
+      const cause = `The click was stopped: as the pointer came, the target gave way to ${missed}.`;
       throw new Failure("covered", cause, "Take a snapshot, and see what is there now.");
     }
   }

@@ -1,4 +1,4 @@
-// The frame around every action that gives input: watch, act, settle, and say truly what came of it.
+// What every input action does: watch the page, send the input, wait for its effects, and report them.
 
 import { Failure } from "../base/failure.js";
 import { Activity } from "../browser/activity.js";
@@ -8,32 +8,32 @@ import { enterPageInUse, PageGone } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
 import { LOOK_FIRST } from "../sessions/call.js";
 import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
-import { Settling } from "./effect-waiter.js";
-import { Hands } from "./input-sender.js";
+import { EffectWaiter } from "./effect-waiter.js";
+import { InputSender } from "./input-sender.js";
 
 const MAX_OBSERVED_FRAMES = 8;
-const WATCH_PATIENCE_MS = 1000;
+const WATCH_TIMEOUT_MS = 1000;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {Record<string, any>} Receipt
  *
  * @typedef {object} InputTraits
- * @property {boolean} [aimsFirst] It does nothing to the page before Act.begin.
+ * @property {boolean} [aimsFirst] It does nothing to the page before InputAction.begin.
  * @property {boolean} [answersChooser] A file chooser is a step of the action, and not news for its receipt.
  * @property {boolean} [mayCloseTab] Its input is known to have arrived, so the tab's end leaves no doubt.
  */
 
-export class Act {
+export class InputAction {
   /** @type {Frame[]} those whose changes count, the target's first */
   frames = [];
   mark = eventMark();
   /** @type {Receipt} what the action itself has to say */
   facts = {};
-  /** @type {Settling | undefined} */
-  #settling;
+  /** @type {EffectWaiter | undefined} */
+  #waiter;
   #settleMs = 0;
   /** @type {Promise<void> | undefined} */
   #watching;
@@ -41,22 +41,22 @@ export class Act {
 
   /**
    * @param {Call} call
-   * @param {HeldTab} tab
-   * @param {Hands} hands
+   * @param {SessionTab} tab
+   * @param {InputSender} sender
    * @param {InputTraits} traits
    */
-  constructor(call, tab, hands, traits) {
+  constructor(call, tab, sender, traits) {
     this.#traits = traits;
     this.call = call;
     this.tab = tab;
-    this.hands = hands;
+    this.sender = sender;
     this.activity = new Activity(tab);
   }
 
   /** Settles once whatever the page begins will be seen. */
   watch() {
-    // While a navigation is pending, the debugger holds its answers back.
-    this.#watching = this.call.within(this.tab, this.activity.start(), WATCH_PATIENCE_MS);
+    // While a navigation is pending, the debugger delays its answers.
+    this.#watching = this.call.within(this.tab, this.activity.start(), WATCH_TIMEOUT_MS);
     return this.#watching;
   }
 
@@ -80,34 +80,34 @@ export class Act {
   }
 
   get leftPage() {
-    return this.#settling?.leftPage ?? false;
+    return this.#waiter?.leftPage ?? false;
   }
 
   /** Forgets the loads and events so far, which stay to be reported as events. */
   restart() {
     this.mark = eventMark();
-    this.#settling = new Settling(this);
+    this.#waiter = new EffectWaiter(this);
   }
 
   /**
-   * @param {Parameters<Settling["run"]>[0]} [options]
+   * @param {Parameters<EffectWaiter["run"]>[0]} [options]
    * @returns {Promise<{arrived: string[], missed: string}>} what the target's frame saw of the input
    */
   async settle(options = {}) {
     const start = performance.now();
-    await this.#settling?.run(options);
+    await this.#waiter?.run(options);
     this.#settleMs += performance.now() - start;
-    const { arrived = [], missed = "" } = this.#settling?.sightings[0]?.changes ?? {};
+    const { arrived = [], missed = "" } = this.#waiter?.frameChanges[0]?.changes ?? {};
     return { arrived, missed };
   }
 
   /**
-   * Gives input, which a dialog, a navigation or the tab's closing may cut short.
-   * @param {() => Promise<unknown>} give
+   * Sends input, which a dialog, a navigation or the tab's closing may cut short.
+   * @param {() => Promise<unknown>} send
    */
-  async give(give) {
+  async sendInput(send) {
     try {
-      await give();
+      await send();
     } catch (error) {
       const cutShort = this.tab.dialog || this.tab.gone || error instanceof PageGone;
       if (!this.call.acted || !cutShort) throw error;
@@ -117,13 +117,13 @@ export class Act {
   /**
    * A tab's end is no sign that input arrived: the person may have closed it, or it may have crashed.
    * But popups do close themselves at a click, and so does a tab whose last question is answered.
-   * @param {import("./effect-waiter.js").Sighting[]} sightings
+   * @param {import("./effect-waiter.js").FrameChanges[]} frameChanges
    */
-  #vanishedUnheard(sightings) {
+  #closedUnconfirmed(frameChanges) {
     const { call, tab } = this;
-    if (!call.acted || this.#traits.mayCloseTab || sightings[0]?.changes) return false;
+    if (!call.acted || this.#traits.mayCloseTab || frameChanges[0]?.changes) return false;
     if (tab.gone) return tab.openerId === "";
-    return sightings.some(({ frame, changes }) => frame.id === 0 && !changes);
+    return frameChanges.some(({ frame, changes }) => frame.id === 0 && !changes);
   }
 
   /**
@@ -132,8 +132,8 @@ export class Act {
    */
   async receipt(expected) {
     const { call, tab, activity } = this;
-    const sightings = this.#settling?.sightings ?? [];
-    const notes = [...(this.#settling?.notes ?? [])];
+    const frameChanges = this.#waiter?.frameChanges ?? [];
+    const notes = [...(this.#waiter?.notes ?? [])];
     /** @type {Receipt} */
     const happened = {};
     for (const event of eventsSince(tab, this.mark)) {
@@ -145,7 +145,7 @@ export class Act {
     }
     /** @type {Record<"before" | "after" | "touched", import("../page-client/refs.js").PublicNode[]>} */
     const outline = { before: [], after: [], touched: [] };
-    for (const { frame, changes } of sightings) {
+    for (const { frame, changes } of frameChanges) {
       notes.push(...(changes ? (changes.signs ?? []).map(String) : ["A frame was replaced."]));
       for (const part of /** @type {const} */ (["before", "after", "touched"])) {
         outline[part].push(
@@ -158,7 +158,7 @@ export class Act {
       notes.push("It asks for a file. Use upload on the same target.");
     }
     const effects = Object.keys(happened).filter((type) => type !== "blocked");
-    if (effects.length === 0 && !happened.blocked && this.#vanishedUnheard(sightings)) {
+    if (effects.length === 0 && !happened.blocked && this.#closedUnconfirmed(frameChanges)) {
       const cause = "The input was sent, but the tab closed or crashed before the page confirmed it.";
       throw new Failure("outcome_unknown", cause, "See list_tabs, and look before you try again.");
     }
@@ -166,13 +166,13 @@ export class Act {
       this.facts.changed || effects.length + notes.length > 0 || Object.values(outline).flat().length > 0;
     if (!changed && activity.requested) notes.push("The page sent a request, but shows no change.");
 
-    const arrived = sightings.flatMap(({ changes }) => changes?.arrived ?? []);
-    const unconfirmed = expected && this.hands.trusted && !expected.some((type) => arrived.includes(type));
+    const arrived = frameChanges.flatMap(({ changes }) => changes?.arrived ?? []);
+    const unconfirmed = expected && this.sender.trusted && !expected.some((type) => arrived.includes(type));
     if (unconfirmed && !changed && !happened.blocked) {
       const cause = "The input was sent, but the page did not report its arrival, and nothing changed.";
       throw new Failure("outcome_unknown", cause, LOOK_FIRST);
     }
-    if (unconfirmed && sightings[0]?.changes && !tab.dialog) {
+    if (unconfirmed && frameChanges[0]?.changes && !tab.dialog) {
       notes.push("The page did not report the input's arrival, so the change may have another cause.");
     }
     return {
@@ -181,28 +181,28 @@ export class Act {
       changed,
       outline,
       note: [this.facts.note, ...new Set(notes)].filter(Boolean).join(" "),
-      pending_requests: sightings.length > 0 ? activity.requests.size : 0,
-      synthetic: this.hands.synthetic,
+      pending_requests: frameChanges.length > 0 ? activity.requests.size : 0,
+      synthetic: this.sender.synthetic,
       settle_ms: Math.round(this.#settleMs),
     };
   }
 }
 
 /**
- * @param {(act: Act, payload: any) => Promise<object>} perform
+ * @param {(act: InputAction, payload: any) => Promise<object>} perform
  * @param {InputTraits} [traits]
- * @returns {(call: Call, tab: HeldTab) => Promise<object>} a handler
+ * @returns {(call: Call, tab: SessionTab) => Promise<object>} a handler
  */
-export function acting(perform, traits = {}) {
+export function withReceipt(perform, traits = {}) {
   return async (call, tab) => {
     await enterPageInUse(call, tab);
-    const act = new Act(call, tab, await Hands.take(call, tab), traits);
+    const action = new InputAction(call, tab, await InputSender.create(call, tab), traits);
     try {
-      if (traits.aimsFirst) act.watch().catch(() => {});
-      else await act.watch();
-      return await perform(act, call.payload);
+      if (traits.aimsFirst) action.watch().catch(() => {});
+      else await action.watch();
+      return await perform(action, call.payload);
     } finally {
-      act.activity.stop();
+      action.activity.stop();
     }
   };
 }

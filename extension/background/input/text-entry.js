@@ -7,7 +7,7 @@ import { IS_MAC } from "./input-sender.js";
 
 /** @import { WireNode } from "../../page/protocol.js" */
 
-/** @typedef {import("./receipts.js").Act} Act */
+/** @typedef {import("./receipts.js").InputAction} InputAction */
 
 /** @param {string} chord */
 export function strokeEvents(chord) {
@@ -28,7 +28,7 @@ export function withSubmit(entered, submitted, how) {
 }
 
 /**
- * @param {Act} act
+ * @param {InputAction} action
  * @param {import("../page-client/page.js").Frame} frame
  * @param {{node: WireNode, value: string, masked: boolean}} read
  */
@@ -42,10 +42,10 @@ export async function fieldReport({ call, tab }, frame, { node, value, masked })
  * @param {object} result
  */
 export function rejection({ ref, value, masked }, result) {
-  const holds = masked
+  const content = masked
     ? "something else"
     : JSON.stringify(value.length > 200 ? `${value.slice(0, 200)}…` : value);
   const hint =
     "The page refused, shortened or undid the text. Check the field's format, or enter it key by key with type.";
-  return new Failure("value_rejected", `The field ${ref} holds ${holds}.`, hint, result);
+  return new Failure("value_rejected", `The field ${ref} contains ${content}.`, hint, result);
 }

@@ -15,7 +15,7 @@ export const linkIsBackedUp = () =>
 
 /** @typedef {{type: string, id: number, body: any}} Message */
 
-/** Its reason is the daemon's keyword, or "down" or "stranger". */
+/** Its reason is the daemon's keyword, or "down" or "unproven". */
 export class LinkError extends Error {
   /** @param {string} reason */
   constructor(reason) {
@@ -102,10 +102,10 @@ export async function openChannel(relayBaseUrl, secret, identity) {
   socket.binaryType = "arraybuffer";
   const timer = setTimeout(() => socket.close(), HANDSHAKE_MS);
   try {
-    return await shakeHands(socket, secret, identity);
+    return await handshake(socket, secret, identity);
   } catch (error) {
     socket.close();
-    throw error instanceof LinkError && error.reason !== "down" ? error : new LinkError("stranger");
+    throw error instanceof LinkError && error.reason !== "down" ? error : new LinkError("unproven");
   } finally {
     clearTimeout(timer);
   }
@@ -117,7 +117,7 @@ export async function openChannel(relayBaseUrl, secret, identity) {
  * @param {{token?: string, name?: string}} identity
  * @returns {Promise<Channel>}
  */
-async function shakeHands(socket, secret, identity) {
+async function handshake(socket, secret, identity) {
   const nextFrame = frameReader(socket);
   const nextStep = async () => {
     const step = JSON.parse(await nextFrame());
@@ -130,7 +130,7 @@ async function shakeHands(socket, secret, identity) {
     socket.send(JSON.stringify({ protocol: PROTOCOL, version, nonce: toBase64(nonce), ...identity }));
   const derived = await deriveLink(secret, nonce, fromBase64((await nextStep()).nonce));
   socket.send(JSON.stringify({ proof: toBase64(derived.browserProof) }));
-  if ((await nextStep()).proof !== toBase64(derived.daemonProof)) throw new LinkError("stranger");
+  if ((await nextStep()).proof !== toBase64(derived.daemonProof)) throw new LinkError("unproven");
 
   const [incoming, outgoing] = await Promise.all([derived.toBrowserKey, derived.toDaemonKey].map(Seal.from));
   const receive = async () => incoming.open(await nextFrame());

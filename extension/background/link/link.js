@@ -82,8 +82,8 @@ function explain(error, address) {
       "The daemon could not save the pairing. Check that its home folder is writable and the disk is not full.",
     ],
   ]);
-  const stranger = `The program at ${address} did not prove that it is relayd, and was told nothing. Check the address.`;
-  return sentences.get(error.reason) ?? stranger;
+  const unproven = `The program at ${address} did not prove that it is relayd, and was told nothing. Check the address.`;
+  return sentences.get(error.reason) ?? unproven;
 }
 
 /** @param {LinkListener} linkListener */

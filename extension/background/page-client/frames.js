@@ -8,11 +8,11 @@ import { askPage, callFrame } from "./page.js";
 /** @import { FrameHandle } from "../../page/protocol.js" */
 
 // A frame in another process can hang by itself.
-const FRAME_PATIENCE_MS = 2000;
+const FRAME_TIMEOUT_MS = 2000;
 const MAX_FRAMES = 32;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("./page.js").Frame} Frame
  * @typedef {{frame: Frame, index: number}} Child
@@ -22,12 +22,12 @@ const MAX_FRAMES = 32;
  * How long a part of a page may keep a call waiting. A longer deadline gives it longer.
  * @param {Call} call
  */
-export const framePatience = (call) => Math.max(FRAME_PATIENCE_MS, call.msLeft / 5);
+export const frameTimeout = (call) => Math.max(FRAME_TIMEOUT_MS, call.msLeft / 5);
 
 /**
  * callFrame for a frame whose trouble must not end the action.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} frame
  * @param {string} operation
  * @param {object} [input]
@@ -42,7 +42,7 @@ export async function tryFrame(call, tab, frame, operation, input) {
     },
     () => {},
   );
-  await call.within(tab, asking, framePatience(call));
+  await call.within(tab, asking, frameTimeout(call));
   return value;
 }
 
@@ -57,7 +57,7 @@ export class FrameTree {
 
   /**
    * @param {Call} call
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    */
   constructor(call, tab) {
     this.#call = call;
@@ -66,7 +66,7 @@ export class FrameTree {
 
   /** @param {Frame} parent */
   #childrenOf(parent) {
-    const children = this.#children.get(parent) ?? this.#greetChildren(parent);
+    const children = this.#children.get(parent) ?? this.#identifyChildren(parent);
     this.#children.set(parent, children);
     return children;
   }
@@ -81,14 +81,14 @@ export class FrameTree {
   }
 
   /** @param {Frame} parent */
-  async #greetChildren(parent) {
+  async #identifyChildren(parent) {
     const listed = await this.#listChildren(parent);
-    const greeted = listed.slice(0, MAX_FRAMES).map(async ({ frameId }) => {
+    const identified = listed.slice(0, MAX_FRAMES).map(async ({ frameId }) => {
       const frame = { id: frameId, parent };
       const identity = await tryFrame(this.#call, this.#tab, frame, "frameIdentity");
       return identity ? [{ frame, index: identity.index }] : [];
     });
-    return (await Promise.all(greeted)).flat();
+    return (await Promise.all(identified)).flat();
   }
 
   /**
@@ -110,7 +110,7 @@ export class FrameTree {
    * @returns {Promise<Frame | null>} null for a frame that is withheld
    */
   async inside(parent, { ownerId, index: known, foreign }) {
-    // Greeting a page's many empty frames is slow, and a foreign frame is none of them.
+    // Identifying a page's many empty frames is slow, and a foreign frame is none of them.
     if (foreign && (await this.#listChildren(parent)).every(({ url }) => url === "about:blank")) return null;
     const children = await this.#childrenOf(parent);
     if (children.length === 0) return null;
@@ -129,8 +129,8 @@ export class FrameTree {
     if (candidates.length === 0) return undefined;
     const tag = crypto.randomUUID();
     await tryFrame(this.#call, this.#tab, parent, "tagFrame", { ownerId, tag });
-    for (const pause of [0, 20, 200]) {
-      await this.#call.pause(this.#tab, pause);
+    for (const delay of [0, 20, 200]) {
+      await this.#call.sleep(this.#tab, delay);
       for (const { frame } of candidates) {
         if ((await tryFrame(this.#call, this.#tab, frame, "frameIdentity"))?.tags.includes(tag)) return frame;
       }
@@ -161,7 +161,7 @@ export function withheldFailure() {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {number} id
  * @param {string} operation
  * @param {object} [input]

@@ -5,9 +5,9 @@ import { fromBase64, toBase64 } from "../../lib/proof.js";
 /** @import { Point } from "../../page/protocol.js" */
 
 const LABEL_COLOR = "#d0006f";
-const COVER_COLOR = "#404040";
+const REDACTION_COLOR = "#404040";
 // Scaling smears an edge into the pixels beside it.
-const COVER_MARGIN = 2;
+const REDACTION_MARGIN = 2;
 const JPEG_QUALITIES = [0.8, 0.6, 0.45];
 const JPEG_FRAME_MARKER = 0xffc0;
 // Enough to get past a colour profile.
@@ -114,16 +114,16 @@ export function drawLabels(labels, area) {
  * @param {Box} area what the picture shows, in the boxes' coordinates
  * @returns {Overlay}
  */
-export function drawCovers(boxes, area) {
+export function drawRedactions(boxes, area) {
   return (context) => {
     const [across, down] = [context.canvas.width / area.width, context.canvas.height / area.height];
-    context.fillStyle = COVER_COLOR;
+    context.fillStyle = REDACTION_COLOR;
     for (const { x, y, width, height } of boxes) {
       context.fillRect(
-        Math.floor((x - area.x) * across) - COVER_MARGIN,
-        Math.floor((y - area.y) * down) - COVER_MARGIN,
-        Math.ceil(width * across) + 2 * COVER_MARGIN,
-        Math.ceil(height * down) + 2 * COVER_MARGIN,
+        Math.floor((x - area.x) * across) - REDACTION_MARGIN,
+        Math.floor((y - area.y) * down) - REDACTION_MARGIN,
+        Math.ceil(width * across) + 2 * REDACTION_MARGIN,
+        Math.ceil(height * down) + 2 * REDACTION_MARGIN,
       );
     }
   };

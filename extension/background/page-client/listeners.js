@@ -1,7 +1,7 @@
 // Shows the page scripts which elements have listeners for clicks and drops. Only the debugger can see those.
 
 import { debuggerSessions, send } from "../browser/debugger.js";
-import { framePatience, tryFrame } from "./frames.js";
+import { frameTimeout, tryFrame } from "./frames.js";
 import { callFrame } from "./page.js";
 
 const MAX_NEW_LISTENERS = 4000;
@@ -21,11 +21,11 @@ const LISTENER_SIGNAL = crypto.randomUUID();
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("./frames.js").FrameTree} FrameTree
  */
 
-/** @type {WeakMap<HeldTab, {page: string, tries: Map<string, number>}>} */
+/** @type {WeakMap<SessionTab, {page: string, tries: Map<string, number>}>} */
 const pointedOut = new WeakMap();
 
 /**
@@ -39,7 +39,7 @@ function signal(type) {
 
 /**
  * Gets a search ready for each of the tab's processes, since one may hang.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {((page: string) => Promise<(() => Promise<void>) | null>)[]} Each takes the top document's id. If
  *   it finds new listeners, it gives a function that points them out to the frames that expect the signal by then.
  */
@@ -52,7 +52,7 @@ function listenerSearches(tab) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} page
  */
 function triesIn(tab, page) {
@@ -63,7 +63,7 @@ function triesIn(tab, page) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string | undefined} session
  * @param {string} objectId its document
  * @param {Map<string, number>} tries
@@ -112,7 +112,7 @@ async function searchIn(tab, session, objectId, tries) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {import("./page.js").Frame} top
  * @param {FrameTree} tree
  * @param {boolean} [quick] A huge page is not searched, since the search cannot stop early.
@@ -122,24 +122,24 @@ export async function findListeners(call, tab, top, tree, quick = false) {
   const searches = listenerSearches(tab);
   const { value } = await callFrame(call, tab, top, "prepareListenerScan", input);
   if (quick && value.huge) return;
-  const surveyFrames = async () => {
+  const prepareFrames = async () => {
     const frames = top.hasFrames ? await tree.below(top) : [];
     await Promise.all(frames.map((frame) => tryFrame(call, tab, frame, "prepareListenerScan", input)));
   };
   /** @type {Promise<void> | undefined} Frames get scripts for this only if there is something to point out. */
-  let surveying;
+  let preparing;
   const pointing = Promise.allSettled(
     searches.map(async (search) => {
       const pointOut = await search(top.page ?? "");
       if (!pointOut) return;
-      surveying ??= surveyFrames();
-      await surveying;
+      preparing ??= prepareFrames();
+      await preparing;
       await pointOut();
     }),
   );
-  await call.within(tab, pointing, framePatience(call));
-  if (!surveying) return;
+  await call.within(tab, pointing, frameTimeout(call));
+  if (!preparing) return;
   // A frame that hangs may have used up the time of the others.
-  await surveying;
-  if (top.hasFrames) await call.within(tab, pointing, framePatience(call));
+  await preparing;
+  if (top.hasFrames) await call.within(tab, pointing, frameTimeout(call));
 }

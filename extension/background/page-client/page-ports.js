@@ -2,7 +2,7 @@
 // Only the worker opens ports, and only the extension's own world of a page can accept one.
 
 class PagePort {
-  /** Set once the page scripts have greeted it. */
+  /** Set once the page scripts have sent their first message. */
   ready = false;
   #retired = false;
   #lastId = 0;

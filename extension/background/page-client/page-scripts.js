@@ -5,7 +5,7 @@ import { keepPortOpen } from "./page-ports.js";
 
 /** @type {Map<number, (url: string) => boolean>} by tab */
 const awaited = new Map();
-/** @type {Map<number, Promise<unknown>>} by tab, for the document that it holds now */
+/** @type {Map<number, Promise<unknown>>} by tab, for the document that it shows now */
 const underWay = new Map();
 
 /** @param {chrome.scripting.InjectionTarget} target */

@@ -13,12 +13,12 @@ import { staleFailure } from "./refs.js";
 /** @import { WireNode } from "../../page/protocol.js" */
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  *
  * @typedef {object} Frame
  * @property {number} id Chrome's; 0 for the top frame.
- * @property {string} [page] The document that it held when it first answered. Later calls insist on it.
+ * @property {string} [page] The document that it showed when it first answered. Later calls insist on it.
  * @property {string} [origin]
  * @property {boolean} [hasFrames]
  * @property {Frame} [parent]
@@ -40,7 +40,7 @@ export const topFrame = () => ({ id: 0 });
 /** The tab has no document that could answer. */
 export class NoPage extends Failure {}
 
-/** The frame holds another document than the one that was meant. */
+/** The frame shows another document than the one that was meant. */
 export class PageGone extends Failure {
   constructor() {
     super("stale_ref", "The page has been replaced by another.", "Take a new snapshot.");
@@ -77,7 +77,7 @@ export async function askPage(tabId, frame, operation, input) {
 /**
  * Makes sure that the tab shows a page, and that the session may use it.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<chrome.tabs.Tab>}
  */
 export async function enterPage(call, tab) {
@@ -102,7 +102,7 @@ export async function enterPage(call, tab) {
  * enterPage for an action that goes on with callFrame. Chrome need not be asked about a page in use: it has
  * reported every change of its address.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<string>} the address
  */
 export async function enterPageInUse(call, tab) {
@@ -117,7 +117,7 @@ export async function enterPageInUse(call, tab) {
  * Runs an operation in a frame. The page says where it is as it answers, since it may have moved since
  * the last check.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} frame
  * @param {string} operation
  * @param {object} [input]
@@ -141,9 +141,9 @@ export async function callFrame(call, tab, frame, operation, input = {}) {
 }
 
 /**
- * callFrame for whatever the top frame holds now.
+ * callFrame for whatever the top frame shows now.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} operation
  * @param {object} [input]
  */
@@ -152,7 +152,7 @@ export function callPage(call, tab, operation, input) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} frame
  * @param {unknown} error
  */
@@ -160,7 +160,7 @@ function explainRefusal(tab, frame, error) {
   if (error instanceof Failure) return error;
   if (frame.page !== undefined) return new PageGone();
   if (tab.load.phase === "failed" && /error page/.test(messageOf(error))) return loadFailure(tab);
-  // Chrome's own words may hold the address of a page that the session may not know.
+  // Chrome's own words may contain the address of a page that the session may not know.
   const cause = "The tab is empty, between pages, or shows a page that extensions cannot read.";
   return new NoPage("unsupported_page", cause, "Try again, or navigate.");
 }

@@ -7,20 +7,20 @@ import { callFrame } from "./page.js";
 
 /**
  * @param {import("../sessions/call.js").Call} call
- * @param {import("../sessions/session-tab.js").HeldTab} tab
+ * @param {import("../sessions/session-tab.js").SessionTab} tab
  * @param {import("./page.js").Frame} top
  * @param {PageInput<"findRedactions">} options
  * @returns {Promise<PlainBox[]>}
  */
-export async function boxesToCover(call, tab, top, options) {
+export async function boxesToRedact(call, tab, top, options) {
   const tree = new FrameTree(call, tab);
   /**
    * @param {import("./page.js").Frame} parent
-   * @param {Redaction[]} covers
+   * @param {Redaction[]} redactions
    * @returns {Promise<PlainBox[]>}
    */
-  const resolve = async (parent, covers) => {
-    const parts = covers.map(async ({ box, frame: handle, origin }) => {
+  const resolve = async (parent, redactions) => {
+    const parts = redactions.map(async ({ box, frame: handle, origin }) => {
       const frame = handle && (await tree.inside(parent, handle));
       const found =
         frame && (await tryFrame(call, tab, frame, "findRedactions", { ...options, inPage: false }));

@@ -14,7 +14,7 @@ const MAX_DOCUMENTS = 64;
 const MAX_REFS = 300_000;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("./page.js").Frame} Frame
  * @typedef {{frame: Frame, local: number, role: string, name: string}} Referent
@@ -24,7 +24,7 @@ const MAX_REFS = 300_000;
 
 /** @type {Map<string, {last: number, reserved: number}>} by session key */
 const counters = new Map();
-/** @type {WeakMap<HeldTab, TabRefs>} */
+/** @type {WeakMap<SessionTab, TabRefs>} */
 const tables = new WeakMap();
 
 export async function restoreRefCounters() {
@@ -36,7 +36,7 @@ export async function restoreRefCounters() {
 export const lastRefNumber = (sessionKey) =>
   Math.max(counters.get(sessionKey)?.last ?? 0, sessionByKey(sessionKey)?.issued?.refs ?? 0);
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 function tableOf(tab) {
   const table = tables.get(tab) ?? { byRef: new Map(), byPage: new Map() };
   tables.set(tab, table);
@@ -62,7 +62,7 @@ function refsOfPage(table, page) {
 /**
  * Gives nodes their refs.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} frame
  * @param {WireNode[]} nodes
  * @param {{known?: boolean}} [options] known: only refs that were given out before
@@ -96,7 +96,7 @@ export async function withRefs(call, tab, frame, nodes, { known = false } = {}) 
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} ref
  * @throws {Failure}
  */
@@ -109,7 +109,7 @@ export function referentOf(tab, ref) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} frame
  * @param {string} cause
  * @param {WireNode | undefined} likely

@@ -1,12 +1,12 @@
 // Takes a picture of a tab, with its secrets and withheld frames painted over.
 
 import { Failure } from "../base/failure.js";
-import { command, glimpse, wake } from "../browser/debugger.js";
+import { captureUnqueued, command, wake } from "../browser/debugger.js";
 import { FrameTree, tryFrame } from "./frames.js";
-import { drawCovers, drawLabels, enlargePart, fitImage } from "./image.js";
+import { drawLabels, drawRedactions, enlargePart, fitImage } from "./image.js";
 import { findListeners } from "./listeners.js";
 import { callFrame, topFrame } from "./page.js";
-import { boxesToCover } from "./redactions.js";
+import { boxesToRedact } from "./redactions.js";
 import { withRefs } from "./refs.js";
 import { atTarget, inTopViewport, isGiven } from "./targets.js";
 
@@ -16,13 +16,13 @@ const MAX_SIDE = 2000;
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  */
 
 /**
  * @param {Call} call with the payload of a screenshot
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {boolean} live it is taken outside the tab's queue, while actions change the page
  */
 export async function maskedPicture(call, tab, live) {
@@ -34,7 +34,7 @@ export async function maskedPicture(call, tab, live) {
   const clipped = Boolean(fullPage || element);
   const picture = crypto.randomUUID();
   /** @param {boolean} after */
-  const scan = (after) => boxesToCover(call, tab, top, { picture, live, after, inPage: clipped });
+  const scan = (after) => boxesToRedact(call, tab, top, { picture, live, after, inPage: clipped });
   const labels = annotate ? await refLabels(call, tab, top, !clipped) : [];
   const [{ value: view }, scanned] = await Promise.all([callFrame(call, tab, top, "measure"), scan(false)]);
   const inPage = (/** @type {Box} */ box) => ({
@@ -69,27 +69,27 @@ export async function maskedPicture(call, tab, live) {
     Object.assign(capture, { format: "png", quality: undefined, optimizeForSpeed: true });
   call.awaiting = "the page to be drawn";
   const { data } = await (live
-    ? call.step(tab, () => glimpse(tab, capture))
+    ? call.step(tab, () => captureUnqueued(tab, capture))
     : command(call, tab, "Page.captureScreenshot", capture));
   call.awaiting = "the page to be measured again";
   // The page may have moved on while it was drawn.
-  const covers = [...before, ...inArea(await scan(true))];
+  const redactions = [...before, ...inArea(await scan(true))];
   const size = { width: area.width * scale, height: area.height * scale };
   const marks = labels.map(({ ref, box }) => ({ ref, box: inPage(box) }));
   /** @type {import("./image.js").Overlay} */
   const overlay = (context, source) => {
     if (cutOut) enlargePart(context, source, view.viewport, area);
-    drawCovers(covers, area)(context, source);
+    drawRedactions(redactions, area)(context, source);
     drawLabels(marks, area)(context, source);
   };
-  const untouched = covers.length + marks.length === 0;
+  const untouched = redactions.length + marks.length === 0;
   const image = await fitImage(data, `image/${format}`, size, maxBytes, untouched ? undefined : overlay);
   return { image, area, tiles };
 }
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {import("./page.js").Frame} frame
  * @returns {Promise<(box: Box) => Box>} from the frame's viewport to the top one
  */
@@ -105,7 +105,7 @@ async function placementOf(call, tab, frame) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 function elementBox(call, tab) {
   return atTarget(call, tab, call.payload, async (frame, where) => {
@@ -116,7 +116,7 @@ function elementBox(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {import("./page.js").Frame} top
  * @param {boolean} inViewOnly
  */

@@ -7,12 +7,12 @@ import { referentOf, staleFailure } from "./refs.js";
 
 /** @import { Point, Where } from "../../page/protocol.js" */
 
-const READY_PATIENCE_MS = 2000;
+const READY_TIMEOUT_MS = 2000;
 const RETRY_MS = 50;
-const PASSING_TROUBLE = new Set(["not_visible", "covered", "disabled", "no_match"]);
+const RETRYABLE_CODES = new Set(["not_visible", "covered", "disabled", "no_match"]);
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("./page.js").Frame} Frame
  * @typedef {{ref?: string, selector?: string, x?: number, y?: number}} Target With none of these, the focus.
@@ -24,7 +24,7 @@ export const isGiven = (target) => Boolean(target.ref || target.selector);
 /**
  * A selector is tried in the page first, and in its frames if nothing matches there.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} selector
  */
 async function frameWithMatch(call, tab, selector) {
@@ -43,7 +43,7 @@ async function frameWithMatch(call, tab, selector) {
  * Runs `use` with the target's frame, and says what replaced a ref whose page has gone.
  * @template T
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Target} target
  * @param {(frame: Frame, where: Where) => Promise<T>} use
  * @returns {Promise<T>}
@@ -67,26 +67,26 @@ export async function atTarget(call, tab, { ref, selector, x, y }, use) {
  * Repeats an attempt while the page may only need a moment.
  * @template T
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {(attempt: number) => Promise<T>} attempt
  * @returns {Promise<T>}
  */
-export async function patiently(call, tab, attempt) {
-  const end = performance.now() + Math.min(READY_PATIENCE_MS, call.msLeft / 2);
+export async function retryUntilReady(call, tab, attempt) {
+  const end = performance.now() + Math.min(READY_TIMEOUT_MS, call.msLeft / 2);
   for (let count = 0; ; count++) {
     try {
       return await attempt(count);
     } catch (error) {
-      if (!(error instanceof Failure && PASSING_TROUBLE.has(error.code)) || performance.now() > end)
+      if (!(error instanceof Failure && RETRYABLE_CODES.has(error.code)) || performance.now() > end)
         throw error;
     }
-    await call.pause(tab, count === 0 ? 0 : RETRY_MS);
+    await call.sleep(tab, count === 0 ? 0 : RETRY_MS);
   }
 }
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Frame} frame
  * @param {Point} point
  * @param {boolean} check that each frame is at rest, and not covered there

@@ -11,7 +11,7 @@ const MAX_KEPT_WALKS = 6;
 const MAX_FRAME_DEPTH = 12;
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("./page.js").Frame} Frame
  * @typedef {import("./refs.js").PublicNode} PublicNode
@@ -25,7 +25,7 @@ const MAX_FRAME_DEPTH = 12;
  * @property {PublicNode} [heading] Its iframe's line, until something follows it.
  */
 
-/** @type {WeakMap<HeldTab, Map<string, Walk>>} */
+/** @type {WeakMap<SessionTab, Map<string, Walk>>} */
 const kept = new WeakMap();
 
 /** @param {PublicNode} node never more than it takes to write it */
@@ -62,7 +62,7 @@ export class Walk {
   /**
    * Reads until the nodes from `start` on pass `bytes`, or the page ends.
    * @param {Call} call
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {number} start
    * @param {number} bytes
    * @param {FrameTree} [tree]
@@ -79,7 +79,7 @@ export class Walk {
       if (next?.frame) this.#enterFrame(source, next.node, await tree.inside(source.frame, next.frame));
       else if (next) this.#add(next.node);
       else if (source.done) this.#sources.pop();
-      else await this.#draw(call, tab, source, bytes - size);
+      else await this.#fetchNodes(call, tab, source, bytes - size);
     }
   }
 
@@ -119,21 +119,21 @@ export class Walk {
 
   /**
    * @param {Call} call
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {Source} source
    * @param {number} bytes
    */
-  async #draw(call, tab, source, bytes) {
+  async #fetchNodes(call, tab, source, bytes) {
     const { frame, options, depth } = source;
     const input = { id: this.id, options, bytes };
     /** @type {{nodes: WireNode[], done: boolean} | undefined} */
-    let drawn;
+    let fetched;
     if (source === this.#sources[0]) {
-      drawn = (await callFrame(call, tab, frame, "continueWalk", input)).value;
+      fetched = (await callFrame(call, tab, frame, "continueWalk", input)).value;
     } else {
-      drawn = await tryFrame(call, tab, frame, "continueWalk", input);
+      fetched = await tryFrame(call, tab, frame, "continueWalk", input);
     }
-    const { nodes, done } = drawn ?? {
+    const { nodes, done } = fetched ?? {
       nodes: [{ depth: 0, role: "text", name: "(The frame stopped answering.)\n" }],
       done: true,
     };
@@ -148,11 +148,11 @@ export class Walk {
   }
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export const keptWalks = (tab) => [...(kept.get(tab)?.values() ?? [])];
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Walk} walk
  */
 export function keepWalk(tab, walk) {
@@ -161,7 +161,7 @@ export function keepWalk(tab, walk) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} cursor
  * @param {WalkOptions["kind"]} kind
  */

@@ -2,7 +2,7 @@
 
 import { Failure } from "../base/failure.js";
 import { mayReadActive } from "../sessions/control.js";
-import { glanceAt, heldTab } from "../sessions/tabs.js";
+import { borrowActiveTab, sessionTab } from "../sessions/tabs.js";
 import { isManaged } from "../store/pairing.js";
 import { permit, refusalOf } from "./policy.js";
 
@@ -22,9 +22,9 @@ export async function activeTabFor(call, { reads }) {
   const [active] = window ? await chrome.tabs.query({ active: true, windowId: window.id }) : [];
   if (active?.id === undefined)
     throw new Failure("no_tab", "The person is not looking at any tab.", "Try again later.");
-  const held = heldTab(active.id);
-  if (held?.session === call.sessionKey) return held;
-  if (held?.session)
+  const owned = sessionTab(active.id);
+  if (owned?.session === call.sessionKey) return owned;
+  if (owned?.session)
     throw new Failure("forbidden", "The person is looking at another session's tab.", "Try again later.");
   // The usual refusal would tell the session where the person is.
   if (refusalOf(call.session, active.url ?? "")) {
@@ -35,5 +35,5 @@ export async function activeTabFor(call, { reads }) {
     );
   }
   await permit(call, active.url ?? "");
-  return glanceAt(active.id, call.sessionKey);
+  return borrowActiveTab(active.id, call.sessionKey);
 }

@@ -39,7 +39,7 @@ export function forgetHeadersOfEndedSessions() {
 export const headersOf = (sessionKey) => sets.filter(({ session }) => session === sessionKey);
 
 /**
- * Leaves out those for which the person has withdrawn their yes.
+ * Leaves out those for which the person has withdrawn their approval.
  * @param {string | null} sessionKey
  */
 export function headersInForce(sessionKey) {

@@ -1,20 +1,20 @@
-// Keeps the browser's network rules in step with the tabs that sessions hold.
+// Keeps the browser's network rules in step with the tabs that sessions own.
 
 import { intersect } from "../../lib/allowlist.js";
-import { wireRules } from "../../lib/dnr-rules.js";
+import { dnrRules } from "../../lib/dnr-rules.js";
 import { headerRules } from "../../lib/header-rules.js";
 import { Failure, messageOf } from "../base/failure.js";
 import { onPolicyChange } from "../base/notifications.js";
 import { isTakenOver } from "../sessions/control.js";
-import { heldTabs } from "../sessions/tabs.js";
+import { sessionTabs } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
 import { forgetHeadersOfEndedSessions, headersInForce } from "./extra-headers.js";
 import { listsOf, relayPorts } from "./policy.js";
-import { strayScopes } from "./tabless-requests.js";
+import { initiatorScopes } from "./tabless-requests.js";
 
 /**
- * @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {{entries: import("../../lib/allowlist.js").Entry[], strict: boolean}} Policy
  */
 
@@ -25,12 +25,12 @@ let updating = Promise.resolve();
 
 /**
  * While the person is using a tab, it is their own browsing.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
-export const isPersonsNow = (tab) => isTakenOver(tab) || tab.personUntil > Date.now();
+export const isUsedByPerson = (tab) => isTakenOver(tab) || tab.personActiveUntil > Date.now();
 
 /**
- * @param {HeldTab[]} tabs
+ * @param {SessionTab[]} tabs
  * @returns {Policy} what all of their sessions allow
  */
 function policyOf(tabs) {
@@ -43,26 +43,29 @@ function policyOf(tabs) {
 const keyOf = ({ entries, strict }) => `${strict} ${entries.map(({ text }) => text)}`;
 
 function wantedRules() {
-  const bound = heldTabs().filter((tab) => tab.session !== null && !isPersonsNow(tab));
+  const bound = sessionTabs().filter((tab) => tab.session !== null && !isUsedByPerson(tab));
   const bySession = [...Map.groupBy(bound, (tab) => tab.session).values()].map((tabs) => ({
     tabs,
     policy: policyOf(tabs),
   }));
-  const held = [...Map.groupBy(bySession, ({ policy }) => keyOf(policy)).values()].map((alike) => ({
+  const byTab = [...Map.groupBy(bySession, ({ policy }) => keyOf(policy)).values()].map((alike) => ({
     ...alike[0].policy,
     scope: { tabIds: alike.flatMap(({ tabs }) => tabs.map(({ chromeId }) => chromeId)) },
   }));
-  const strays = strayScopes(bound, (tabs) => keyOf(policyOf(tabs))).map(({ tabs, scope }) => ({
+  const byInitiator = initiatorScopes(bound, (tabs) => keyOf(policyOf(tabs))).map(({ tabs, scope }) => ({
     ...policyOf(tabs),
     scope,
   }));
-  const groups = [...held, ...strays].map((group) => ({ ...group, fenceWorkers: isManaged() }));
-  const fences = bound.length > 0 ? wireRules(groups, relayPorts()) : [];
+  const groups = [...byTab, ...byInitiator].map((group) => ({ ...group, restrictWorkers: isManaged() }));
+  const allowlistRules = bound.length > 0 ? dnrRules(groups, relayPorts()) : [];
   const headers = bySession.flatMap(({ tabs }) => {
     const tabIds = tabs.map(({ chromeId }) => chromeId);
     return headersInForce(tabs[0].session).flatMap((set) => headerRules(set, tabIds));
   });
-  return [...fences, ...headers.map((rule, index) => ({ ...rule, id: fences.length + index + 1 }))];
+  return [
+    ...allowlistRules,
+    ...headers.map((rule, index) => ({ ...rule, id: allowlistRules.length + index + 1 })),
+  ];
 }
 
 async function install() {
@@ -86,15 +89,15 @@ async function install() {
  * Settles once the rules fit every change so far. Nothing may load or act before that.
  * @throws {Failure}
  */
-export function wireReady() {
+export function rulesInstalled() {
   if (stale) updating = updating.then(install, install);
   return updating;
 }
 
-export function startWire() {
+export function startNetworkRules() {
   const update = () => {
     stale = true;
-    wireReady().catch(() => {});
+    rulesInstalled().catch(() => {});
   };
   forgetHeadersOfEndedSessions();
   onPolicyChange(update);

@@ -76,7 +76,7 @@ export function readRefusal(call, address) {
 }
 
 /**
- * Two things stand in for the person's yes: naming the host in their own list, and sharing a tab there.
+ * Two things stand in for the person's approval: naming the host in their own list, and sharing a tab there.
  * @param {Session} session
  * @param {URL} url
  */
@@ -134,7 +134,7 @@ export async function permit(call, address) {
  */
 async function enforce(call, refusal, address, scope) {
   call.site = siteOf(address) || call.site;
-  if (call.quiet && refusal?.code === "approval_pending")
+  if (call.internal && refusal?.code === "approval_pending")
     throw new Failure("denied", `The person has not allowed ${call.site}.`, "Act there to ask them.");
   if (refusal?.code === "approval_pending" && !(await requestConsent(call.sessionKey, call.site, scope))) {
     refusal.message = `This session may not ${scope ? SCOPE_WORDS[scope] : "use"} ${call.site} yet, and the person has other questions to answer first.`;
@@ -148,7 +148,7 @@ export function siteOf(address) {
 }
 
 /**
- * Nothing stands in for the person's yes to a scope, and the switch that turns asking off does not reach it.
+ * Nothing stands in for the person's approval to a scope, and the switch that turns asking off does not reach it.
  * @param {Session} session
  * @param {GuardedScope} scope
  * @param {string} address

@@ -3,10 +3,10 @@
 import { sessionByKey } from "../store/grants.js";
 import { frameRefusal } from "./policy.js";
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab */
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} url a document's
  * @param {string} [origin] for one without an address of its own
  */
@@ -16,7 +16,7 @@ export function mayRead(tab, url, origin) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<number[]>} the frames that the session may read, and that lie in no withheld frame
  */
 export async function readableFrameIds(tab) {

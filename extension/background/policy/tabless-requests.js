@@ -3,7 +3,7 @@
 
 import { isWithinDomain } from "../../lib/url.js";
 import { notePolicyChange } from "../base/notifications.js";
-import { heldTab, heldTabs } from "../sessions/tabs.js";
+import { sessionTab, sessionTabs } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
 import { refusalOf } from "./policy.js";
@@ -17,11 +17,11 @@ const NEW_TAB_MS = 3000;
 // A page may open a popup for this long after input, and not otherwise.
 export const ACTIVATION_MS = 5500;
 
-/** @typedef {import("../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab */
 
 /** @type {Map<number, string>} every tab whose owner is known, with the host that it shows */
 const known = new Map();
-/** @type {WeakMap<HeldTab, Set<string>>} the hosts that have had a document in it */
+/** @type {WeakMap<SessionTab, Set<string>>} the hosts that have had a document in it */
 const hostsSeen = new WeakMap();
 /** @type {Set<number>} */
 const newTabs = new Set();
@@ -32,7 +32,7 @@ const scratchTabs = new Set();
 const hostOf = (url) => (/^https?:/.test(url ?? "") ? (URL.parse(url ?? "")?.hostname ?? "") : "");
 
 function changed() {
-  if (heldTabs().length > 0) notePolicyChange();
+  if (sessionTabs().length > 0) notePolicyChange();
 }
 
 /**
@@ -43,7 +43,7 @@ export function noteKnownTab(chromeId, url) {
   const host = url === undefined || scratchTabs.has(chromeId) ? (known.get(chromeId) ?? "") : hostOf(url);
   if (known.get(chromeId) === host) return;
   known.set(chromeId, host);
-  if (!heldTab(chromeId)) changed();
+  if (!sessionTab(chromeId)) changed();
 }
 
 /** @param {number} chromeId */
@@ -53,7 +53,7 @@ export function noteScratchTab(chromeId) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} url
  */
 export function noteHost(tab, url) {
@@ -64,7 +64,7 @@ export function noteHost(tab, url) {
   changed();
 }
 
-/** @param {HeldTab} tab one that had pages before it was held */
+/** @param {SessionTab} tab one that had pages before it was adopted */
 export async function noteLoadedHosts(tab) {
   for (const { url } of (await chrome.webNavigation.getAllFrames({ tabId: tab.chromeId })) ?? [])
     noteHost(tab, url);
@@ -75,41 +75,41 @@ export async function noteLoadedHosts(tab) {
  * @param {number} chromeId
  * @param {string | undefined} initiator
  */
-export function wasMistakenForStray(chromeId, initiator) {
-  const isWatched = (/** @type {HeldTab} */ tab) =>
+export function wasBlockedByMistake(chromeId, initiator) {
+  const isWatched = (/** @type {SessionTab} */ tab) =>
     [...(hostsSeen.get(tab) ?? [])].some((host) => isWithinDomain(hostOf(initiator), host));
-  return !isManaged() && !heldTab(chromeId) && heldTabs().some(isWatched) && newTabs.delete(chromeId);
+  return !isManaged() && !sessionTab(chromeId) && sessionTabs().some(isWatched) && newTabs.delete(chromeId);
 }
 
-export async function restoreStrays() {
+export async function restoreKnownTabs() {
   for (const { id, url } of await chrome.tabs.query({})) {
     if (id !== undefined) known.set(id, hostOf(url));
   }
-  await Promise.all(heldTabs().map(noteLoadedHosts));
+  await Promise.all(sessionTabs().map(noteLoadedHosts));
 }
 
 /**
  * Where the person has a site open too, its workers are theirs as much as the session's, and its popups
  * are the session's only just after its input.
- * @param {HeldTab[]} bound the tabs that rules hold
- * @param {(tabs: HeldTab[]) => string} policyKey
- * @returns {{tabs: HeldTab[], scope: object}[]}
+ * @param {SessionTab[]} bound the tabs that the rules apply to
+ * @param {(tabs: SessionTab[]) => string} policyKey
+ * @returns {{tabs: SessionTab[], scope: object}[]}
  */
-export function strayScopes(bound, policyKey) {
-  const excludedTabIds = [...new Set([...known.keys(), ...heldTabs().map(({ chromeId }) => chromeId)])];
+export function initiatorScopes(bound, policyKey) {
+  const excludedTabIds = [...new Set([...known.keys(), ...sessionTabs().map(({ chromeId }) => chromeId)])];
   const ownHosts = [...known]
     .filter(([id]) => !bound.some(({ chromeId }) => chromeId === id))
     .map(([, host]) => host);
-  const armed = [...new Set(bound.flatMap((tab) => [...(hostsSeen.get(tab) ?? [])]))].flatMap((host) => {
+  const restricted = [...new Set(bound.flatMap((tab) => [...(hostsSeen.get(tab) ?? [])]))].flatMap((host) => {
     const tabs = bound.filter((tab) => hostsSeen.get(tab)?.has(host));
     const shared = !isManaged() && ownHosts.some((own) => isWithinDomain(own, host));
-    return shared && !tabs.some((tab) => tab.armedUntil > Date.now()) ? [] : [{ host, tabs, shared }];
+    return shared && !tabs.some((tab) => tab.popupWindowEnd > Date.now()) ? [] : [{ host, tabs, shared }];
   });
-  const groups = [...Map.groupBy(armed, ({ tabs, shared }) => `${shared} ${policyKey(tabs)}`).values()];
-  /** @type {{tabs: HeldTab[], scope: object}[]} */
+  const groups = [...Map.groupBy(restricted, ({ tabs, shared }) => `${shared} ${policyKey(tabs)}`).values()];
+  /** @type {{tabs: SessionTab[], scope: object}[]} */
   const scopes = groups.map((group) => {
     const initiatorDomains = group.map(({ host }) => host);
-    const inner = armed
+    const inner = restricted
       .map(({ host }) => host)
       .filter(
         (host) =>
@@ -124,7 +124,7 @@ export function strayScopes(bound, policyKey) {
   });
   if (!isManaged() || bound.length === 0) return scopes;
   // With no person, whatever is left comes from some session's page, such as a sandboxed frame.
-  const excludedInitiatorDomains = [chrome.runtime.id, ...armed.map(({ host }) => host)];
+  const excludedInitiatorDomains = [chrome.runtime.id, ...restricted.map(({ host }) => host)];
   return [...scopes, { tabs: bound, scope: { excludedTabIds, excludedInitiatorDomains } }];
 }
 
@@ -155,7 +155,7 @@ chrome.tabs.onRemoved.addListener((id) => {
 });
 for (const event of [chrome.webNavigation.onBeforeNavigate, chrome.webNavigation.onCommitted]) {
   event.addListener((/** @type {{tabId: number, url: string}} */ { tabId, url }) => {
-    const tab = heldTab(tabId);
+    const tab = sessionTab(tabId);
     if (tab && !refusalOf(sessionByKey(tab.session), url)) noteHost(tab, url);
   });
 }

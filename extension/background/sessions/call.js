@@ -4,7 +4,7 @@ import { Failure } from "../base/failure.js";
 import { sessionByKey } from "../store/grants.js";
 
 /**
- * @typedef {import("./session-tab.js").HeldTab} HeldTab
+ * @typedef {import("./session-tab.js").SessionTab} SessionTab
  * @typedef {{session: string, action: string, payload: any, tab_id?: string, timeout_ms: number, quiet?: boolean}} CallMessage
  */
 
@@ -32,8 +32,8 @@ export class Call {
   acted = false;
   /** Set once it has asked for a page, whose site may then have had the request. */
   requested = false;
-  /** Set for the calls that go on while the person holds the session back. */
-  outlastsHold = false;
+  /** Set for the calls that go on while their session is paused. */
+  outlastsPause = false;
   /** Where it took place, for the audit log. */
   site = "";
   tabId = "";
@@ -46,8 +46,8 @@ export class Call {
     this.action = message.action;
     this.payload = message.payload;
     this.askedTabId = message.tab_id;
-    /** A look of the daemon's own, which neither the agent nor the person should notice. */
-    this.quiet = message.quiet === true;
+    /** A read of the daemon's own, which neither the agent nor the person should notice. */
+    this.internal = message.quiet === true;
     this.deadline = performance.now() + message.timeout_ms;
     this.#timer = setTimeout(() => {
       const cause = `The time for ${this.action} ran out while waiting for ${this.awaiting}.`;
@@ -57,7 +57,7 @@ export class Call {
     }, message.timeout_ms);
   }
 
-  /** Looked up each time, so that a revocation or a narrower grant holds in mid-call. */
+  /** Looked up each time, so that a revocation or a narrower grant applies in mid-call. */
   get session() {
     const session = sessionByKey(this.sessionKey);
     if (!session)
@@ -78,13 +78,13 @@ export class Call {
 
   /**
    * Waits for a condition on the tab.
-   * @param {HeldTab | null} tab
+   * @param {SessionTab | null} tab
    * @param {() => unknown} condition
-   * @param {number} [patienceMs]
-   * @returns {Promise<boolean>} false if the patience ran out
+   * @param {number} [timeoutMs]
+   * @returns {Promise<boolean>} false if the timeout passed
    * @throws {Failure} if the call ends or the tab goes first
    */
-  until(tab, condition, patienceMs) {
+  until(tab, condition, timeoutMs) {
     return new Promise((resolve, reject) => {
       const stop = () => {
         clearTimeout(timer);
@@ -102,7 +102,7 @@ export class Call {
         stop();
         resolve(false);
       };
-      const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
+      const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
       const unwatch = tab?.watch(check);
       this.#waits.add(check);
       check();
@@ -112,7 +112,7 @@ export class Call {
   /**
    * Starts a step unless the call has ended, and waits for it.
    * @template T
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {() => Promise<T>} start
    * @param {{despiteDialog?: boolean}} [options] a dialog blocks the page, and so most steps
    * @returns {Promise<T>}
@@ -140,29 +140,29 @@ export class Call {
 
   /**
    * Waits for something that the action can do without.
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {Promise<unknown>} promise
-   * @param {number} patienceMs
+   * @param {number} timeoutMs
    */
-  async within(tab, promise, patienceMs) {
+  async within(tab, promise, timeoutMs) {
     let settled = false;
     const wake = () => {
       settled = true;
       tab.changed();
     };
     promise.then(wake, wake);
-    await this.until(tab, () => settled || tab.dialog, patienceMs);
+    await this.until(tab, () => settled || tab.dialog, timeoutMs);
   }
 
   /**
-   * @param {HeldTab | null} tab
+   * @param {SessionTab | null} tab
    * @param {number} ms
    */
-  pause(tab, ms) {
+  sleep(tab, ms) {
     return this.until(tab, () => false, ms);
   }
 
-  /** @param {HeldTab} tab */
+  /** @param {SessionTab} tab */
   #tabGone(tab) {
     const cause = `The tab ${tab.id} was closed or taken back during ${this.action}.`;
     return new Failure(this.acted ? "outcome_unknown" : "no_tab", cause, "See list_tabs for what is left.");

@@ -12,7 +12,7 @@ const MAX_REQUESTS = 20;
 
 /**
  * @typedef {import("../../lib/popup-protocol.js").GuardedScope} GuardedScope
- * @typedef {{site: string, session: string | null, scope?: GuardedScope}} Question A null session means all, for good.
+ * @typedef {{site: string, session: string | null, scope?: GuardedScope}} Question A null session means every session, permanently.
  * @typedef {Question & {allow: boolean}} Answer
  * @typedef {Question & {session: string, at: number}} ConsentRequest
  */
@@ -50,7 +50,7 @@ export const consentAnswers = () =>
 export const consentRequests = () => consent.requests.filter(({ session }) => sessionByKey(session));
 
 /**
- * An answer about this very session counts before one about all. For a run, a no to it or to its caller comes first.
+ * An answer about this very session counts before one about all. For a run, a denial to it or to its caller comes first.
  * @param {string} sessionKey
  * @param {string} site
  * @param {GuardedScope} [scope]
@@ -63,7 +63,7 @@ function givenAnswer(sessionKey, site, scope) {
 }
 
 /**
- * A no to the site is a no to its scopes, and a yes to a scope is a yes to the site. Never the other way round.
+ * Denying a site denies its scopes, and approving a scope approves its site. Neither works in reverse.
  * @param {string} sessionKey
  * @param {string} site
  * @param {GuardedScope} [scope]
@@ -100,7 +100,7 @@ export function recordAnswer(answer) {
   const forGood = allow ? "always" : "never";
   const word = session === null ? forGood : allow ? "session" : "no";
   notePersonDid("consent", { session, site, answer: scope ? `${scope}:${word}` : word });
-  // A standing no must not be undone by an earlier yes for one session.
+  // A permanent denial must not be undone by an earlier approval for one session.
   const others =
     session === null && !allow ? consent.answers.filter((other) => other.site !== site) : answersBut(answer);
   return change({ answers: [...others, answer] });

@@ -1,4 +1,4 @@
-// The person's hold on sessions: pause, stop, revoke and take-over. It outlives the worker and the link.
+// The person's control over sessions: pause, stop, revoke and take-over. It outlives the worker and the link.
 
 import { Failure } from "../base/failure.js";
 import { noteChange, notePolicyChange } from "../base/notifications.js";
@@ -17,7 +17,7 @@ const WAIT_HINT = 'Only the person can end that. Wait with {"action":"wait","wai
  * @property {string} session
  * @property {string} tabId
  * @property {string} message
- * @property {boolean} [unattended] In the managed browser, until a person takes the controls. The tab's rules still hold.
+ * @property {boolean} [unattended] In the managed browser, until a person takes the controls. The tab's rules still apply.
  * @property {string[]} [popups] In the managed browser, the tabs that the person has opened.
  *
  * @typedef {{action: string, site: string, outcome: string, at: number}} RecentAction
@@ -73,7 +73,7 @@ export function isTakenOver(tab) {
  * @param {string} key
  * @returns {Failure | null} why the session may do nothing now, if it may not
  */
-export function holdOn(key) {
+export function pauseRefusal(key) {
   const lineage = lineageOf(key);
   if (lineage.some(isRevoked))
     return new Failure("unauthorized", "The person has revoked this session.", "Ask them first.");

@@ -5,14 +5,14 @@
  * @property {string} targetId Unlike chromeId, never the same in a later run of the browser.
  * @property {string | null} session null while it waits for the next agent.
  * @property {boolean} shared
- * @property {string} [sharedSite] The site that the person said yes to by sharing it.
+ * @property {string} [sharedSite] The site that the person approved by sharing it.
  *
  * @typedef {{type: string, message: string}} Dialog
  * @typedef {"pending" | "committed" | "interactive" | "done" | "failed"} LoadPhase
  */
 
-/** A tab that a session holds, with what is known of it now. */
-export class HeldTab {
+/** A tab that a session owns, with what is known of it now. */
+export class SessionTab {
   /** Closed, or no longer the session's. */
   gone = false;
   /** @type {Dialog | null} */
@@ -21,14 +21,16 @@ export class HeldTab {
   load = { count: 0, phase: /** @type {LoadPhase} */ ("done"), error: "", url: "" };
   /** How many documents the top frame has had. */
   documents = 0;
-  /** The keys and buttons that the session holds down, as bit masks. */
-  held = { modifiers: 0, buttons: 0 };
+  /** The keys and buttons that the session has pressed, as bit masks. */
+  pressed = { modifiers: 0, buttons: 0 };
   /** For a popup, the tab that opened it. */
   openerId = "";
-  /** Until these times, the session drives it, a popup from it may be the session's, the person is using it. */
-  drivenUntil = 0;
-  armedUntil = 0;
-  personUntil = 0;
+  /** Until this time, whatever happens in it is the session's doing. */
+  agentActiveUntil = 0;
+  /** Until this time, a popup from it may be a result of the session's input. */
+  popupWindowEnd = 0;
+  /** Until this time, the person counts as using it. */
+  personActiveUntil = 0;
   /** Settles when the calls queued so far have ended. */
   queue = Promise.resolve();
   /** @type {Set<() => void>} */

@@ -1,4 +1,4 @@
-// Which session holds which tab. Other tabs do not exist for any agent.
+// Which session owns which tab. Other tabs do not exist for any agent.
 
 import { Failure } from "../base/failure.js";
 import { notePolicyChange } from "../base/notifications.js";
@@ -6,19 +6,19 @@ import { readRecord, writeRecord } from "../base/records.js";
 import { allSessions, sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
 import { reportEvent } from "./events.js";
-import { HeldTab } from "./session-tab.js";
+import { SessionTab } from "./session-tab.js";
 
 const KEY = "relaydTabs";
 export const MAX_TABS_PER_SESSION = 32;
 
 /** @typedef {import("../store/grants.js").Session} Session */
 
-/** @type {Map<number, HeldTab>} by Chrome's id */
-const held = new Map();
+/** @type {Map<number, SessionTab>} by Chrome's id */
+const byChromeId = new Map();
 /** @type {Map<string, string>} by session key. A closed tab stays current: no neighbour takes its place. */
 const current = new Map();
-/** @type {HeldTab | undefined} the person's tab that was last read as "active". No rule binds it. */
-let glanced;
+/** @type {SessionTab | undefined} the person's tab that was last read as "active". No rule binds it. */
+let activeTab;
 let lastNumber = 0;
 
 export const lastTabNumber = () => lastNumber;
@@ -29,27 +29,27 @@ function newTabId() {
   return `t${lastNumber}`;
 }
 
-export const heldTabs = () => [...held.values()];
+export const sessionTabs = () => [...byChromeId.values()];
 
 /** @param {number | undefined} chromeId */
-export const heldTab = (chromeId) => held.get(chromeId ?? -1);
+export const sessionTab = (chromeId) => byChromeId.get(chromeId ?? -1);
 
 /** @param {number | undefined} chromeId */
 export const watchedTab = (chromeId) =>
-  heldTab(chromeId) ?? (glanced?.chromeId === chromeId ? glanced : undefined);
+  sessionTab(chromeId) ?? (activeTab?.chromeId === chromeId ? activeTab : undefined);
 
 /** @param {string | null} sessionKey */
-export const tabsOf = (sessionKey) => heldTabs().filter((tab) => tab.session === sessionKey);
+export const tabsOf = (sessionKey) => sessionTabs().filter((tab) => tab.session === sessionKey);
 
 /** @param {Session} session */
 export const everHadTab = (session) => current.has(session.key);
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export const isCurrent = (tab) => current.get(tab.session ?? "") === tab.id;
 
 function save() {
   notePolicyChange();
-  const tabs = heldTabs().map((tab) => tab.record());
+  const tabs = sessionTabs().map((tab) => tab.record());
   return writeRecord(KEY, { lastNumber, tabs, current: [...current] });
 }
 
@@ -68,12 +68,13 @@ export async function restoreTabs() {
   for (const [key, id] of stored.current) current.set(key, id);
   const targets = stored.tabs.length > 0 ? await targetIds() : new Map();
   for (const record of stored.tabs) {
-    if (targets.get(record.chromeId) === record.targetId) held.set(record.chromeId, new HeldTab(record));
+    if (targets.get(record.chromeId) === record.targetId)
+      byChromeId.set(record.chromeId, new SessionTab(record));
     else reportEvent(record, "closed");
   }
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 async function identify(tab) {
   tab.targetId = (await targetIds()).get(tab.chromeId) ?? "";
   await save();
@@ -83,13 +84,13 @@ async function identify(tab) {
  * @param {number} chromeId
  * @param {string | null} session
  * @param {string} [sharedSite] for a tab that the person shares
- * @returns {[HeldTab, Promise<void>]} the tab, and when it has been stored
+ * @returns {[SessionTab, Promise<void>]} the tab, and when it has been stored
  */
-export function hold(chromeId, session, sharedSite) {
-  if (glanced?.chromeId === chromeId) endGlance();
+export function adoptTab(chromeId, session, sharedSite) {
+  if (activeTab?.chromeId === chromeId) releaseActiveTab();
   const shared = sharedSite !== undefined;
-  const tab = new HeldTab({ id: newTabId(), chromeId, targetId: "", session, shared, sharedSite });
-  held.set(chromeId, tab);
+  const tab = new SessionTab({ id: newTabId(), chromeId, targetId: "", session, shared, sharedSite });
+  byChromeId.set(chromeId, tab);
   notePolicyChange();
   return [tab, identify(tab)];
 }
@@ -98,21 +99,21 @@ export function hold(chromeId, session, sharedSite) {
  * @param {number} chromeId
  * @param {string} session
  */
-export function glanceAt(chromeId, session) {
-  if (glanced?.chromeId === chromeId && glanced.session === session) return glanced;
-  endGlance();
-  glanced = new HeldTab({ id: "active", chromeId, targetId: "", session, shared: true });
-  return glanced;
+export function borrowActiveTab(chromeId, session) {
+  if (activeTab?.chromeId === chromeId && activeTab.session === session) return activeTab;
+  releaseActiveTab();
+  activeTab = new SessionTab({ id: "active", chromeId, targetId: "", session, shared: true });
+  return activeTab;
 }
 
-export function endGlance() {
-  if (!glanced) return;
-  glanced.gone = true;
-  glanced.changed();
-  glanced = undefined;
+export function releaseActiveTab() {
+  if (!activeTab) return;
+  activeTab.gone = true;
+  activeTab.changed();
+  activeTab = undefined;
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export function makeCurrent(tab) {
   if (tab.session === null || isCurrent(tab)) return;
   current.set(tab.session, tab.id);
@@ -120,12 +121,12 @@ export function makeCurrent(tab) {
 }
 
 /**
- * Lets go of a tab without closing it.
- * @param {HeldTab} tab
+ * Takes a tab from its session without closing it.
+ * @param {SessionTab} tab
  */
 export function release(tab) {
   if (tab.gone) return;
-  held.delete(tab.chromeId);
+  byChromeId.delete(tab.chromeId);
   tab.gone = true;
   reportEvent(tab, "closed");
   tab.changed();
@@ -134,7 +135,7 @@ export function release(tab) {
 
 /** The tabs of an ended session are closed only where they are nobody's. */
 export function releaseOrphanedTabs() {
-  for (const tab of heldTabs()) {
+  for (const tab of sessionTabs()) {
     if (tab.session === null || sessionByKey(tab.session)) continue;
     release(tab);
     if (isManaged()) chrome.tabs.remove(tab.chromeId).catch(() => {});
@@ -145,7 +146,7 @@ export function releaseOrphanedTabs() {
 }
 
 /**
- * @param {HeldTab} tab one that was shared with the next agent
+ * @param {SessionTab} tab one that was shared with the next agent
  * @param {Session} session
  */
 export function assignTab(tab, session) {
@@ -165,7 +166,7 @@ export function tabFor(session, askedId) {
   const hint =
     "Open one with open_tab, choose one from list_tabs, or ask the person to share one in the popup.";
   if (!id) throw new Failure("no_tab", "This session has no tab.", hint);
-  const tab = heldTabs().find((candidate) => candidate.id === id);
+  const tab = sessionTabs().find((candidate) => candidate.id === id);
   if (!tab) {
     const cause = `The tab ${JSON.stringify(id)} is closed, taken back or unknown. No tab outlasts a restart of the browser.`;
     throw new Failure("no_tab", cause, hint);
@@ -177,17 +178,17 @@ export function tabFor(session, askedId) {
 }
 
 chrome.tabs.onRemoved.addListener((chromeId) => {
-  if (glanced?.chromeId === chromeId) endGlance();
-  const tab = held.get(chromeId);
+  if (activeTab?.chromeId === chromeId) releaseActiveTab();
+  const tab = byChromeId.get(chromeId);
   if (tab) release(tab);
 });
 
 // Putting a tab to sleep can give it a new id.
 chrome.tabs.onReplaced.addListener((added, removed) => {
-  const tab = held.get(removed);
+  const tab = byChromeId.get(removed);
   if (!tab) return;
-  held.delete(removed);
+  byChromeId.delete(removed);
   tab.chromeId = added;
-  held.set(added, tab);
+  byChromeId.set(added, tab);
   identify(tab);
 });

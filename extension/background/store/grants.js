@@ -1,4 +1,4 @@
-// The sessions and the allowlist that the daemon last sent. They are stored, so that held tabs stay
+// The sessions and the allowlist that the daemon last sent. They are stored, so that sessions' tabs stay
 // bound by them while the link is down.
 
 import { parseAllowlist } from "../../lib/allowlist.js";

@@ -104,7 +104,7 @@ func TestPopupSharesATabWithOneSession(t *testing.T) {
 	a.fails(action.CodeNoTab, "send_page_snapshot")
 
 	popup.shareWith(t, "research")
-	popup.shows(t, "#current-note", "Held by “research”")
+	popup.shows(t, "#current-note", "Used by “research”")
 	wantEqual(t, a.visibleText(), "Sales are up")
 	other.fails(action.CodeForbidden, "send_page_snapshot", obj{}, obj{"tab_id": a.do("list_tabs").text("result.tabs.0.tab_id")})
 	popup.look(t, "shared")
@@ -129,7 +129,7 @@ func TestPopupSharesATabWithTheNextAgent(t *testing.T) {
 	first, second := r.agent(t, action.TokenRequest{Name: "first"}), r.agent(t)
 	wantEqual(t, first.visibleText(), "For whoever asks")
 	second.fails(action.CodeNoTab, "send_page_snapshot")
-	popup.shows(t, "#current-note", "Held by “first”")
+	popup.shows(t, "#current-note", "Used by “first”")
 
 	popup.click(t, "#take-back")
 	popup.hasFocusOn(t, "share")
@@ -160,7 +160,7 @@ func TestPopupEditsTheAllowlist(t *testing.T) {
 	for _, entry := range []string{"ftp://c.test", "https://*.co.uk"} {
 		popup.fill(t, "#allowlist-text", "http://c.test:*\n"+entry)
 		popup.click(t, "#allowlist-save")
-		popup.shows(t, "#allowlist-message", "The earlier list still holds")
+		popup.shows(t, "#allowlist-message", "The earlier list still applies")
 		wantIn(t, popup.property(t, "#allowlist-error", "textContent"), "Line 2", entry)
 		wantEqual(t, popup.property(t, "#allowlist-text", "ariaInvalid"), "true")
 		wantEqual(t, popup.eval(t, `chrome.storage.local.get().then(s => s.palyraRelayConfig.openTabAllowlistRaw)`), testAllowlist)
@@ -254,7 +254,7 @@ func TestPopupPairsByKeyboardAndFollowsTheLink(t *testing.T) {
 
 	a := r.agent(t)
 	a.open("about:blank")
-	popup.hasBadge(t, "1", "agents hold 1 tab")
+	popup.hasBadge(t, "1", "agents have 1 tab")
 	a.do("close_tab")
 	popup.hasBadge(t, "on", "connected")
 

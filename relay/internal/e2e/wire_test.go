@@ -266,11 +266,11 @@ func TestTheRulesAreBackAfterTheExtensionReloads(t *testing.T) {
 
 func TestChromiumTakesEveryShapeOfRule(t *testing.T) {
 	refused := headlessRig(t).openPopup(t).eval(t, `(async () => {
-		const {wireRules} = await import("/lib/dnr-rules.js"), {parseAllowlist} = await import("/lib/allowlist.js");
+		const {dnrRules} = await import("/lib/dnr-rules.js"), {parseAllowlist} = await import("/lib/allowlist.js");
 		const hosts = ["https://a.test", "https://*.a.test:*", "localhost", "http://[::1]", "10.0.0.1:8443", "a.b.c.d.e.f.g.test"];
 		const paths = Array.from({length: 90}, (_, n) => "/" + "x".repeat(n)).concat("/a|b,c(d)", "/é");
 		const entries = parseAllowlist(["https://a.b.c.d.e.f.g.h.i.j.test", "http://"].concat(hosts.flatMap(host => paths.map(path => host + path.replace(",", "%2C")))).join());
-		const rules = wireRules([{entries, scope: {tabIds: [2 ** 30]}}], [80, 443, 65535]), refused = [];
+		const rules = dnrRules([{entries, scope: {tabIds: [2 ** 30]}}], [80, 443, 65535]), refused = [];
 		for (const {condition: {regexFilter: regex, isUrlFilterCaseSensitive: isCaseSensitive}} of rules) {
 			if (regex && !(await chrome.declarativeNetRequest.isRegexSupported({regex, isCaseSensitive})).isSupported) refused.push(regex);
 		}

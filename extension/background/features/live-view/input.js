@@ -2,41 +2,41 @@
 
 import { keyEvent, MODIFIER_BITS } from "../../../lib/keys.js";
 import { messageOf } from "../../base/failure.js";
-import { onDebugger, send, tell } from "../../browser/debugger.js";
+import { onDebugger, send, sendAndForget } from "../../browser/debugger.js";
 import { IS_MAC } from "../../input/input-sender.js";
 import { addTakeOverPopup, isTakenOver, takeOverOf } from "../../sessions/control.js";
-import { heldTab, hold, MAX_TABS_PER_SESSION, tabsOf } from "../../sessions/tabs.js";
+import { adoptTab, MAX_TABS_PER_SESSION, sessionTab, tabsOf } from "../../sessions/tabs.js";
 import { isManaged } from "../../store/pairing.js";
 import { handBack, takeControls } from "../oversight/take-over.js";
 import { report, shownTab } from "./view.js";
 
 // A page that hangs answers nothing, and the person must still be able to reload it or hand back.
-const PATIENCE_MS = 2000;
+const TIMEOUT_MS = 2000;
 const BUTTONS = ["left", "middle", "right"];
 const CONTROL = MODIFIER_BITS.get("Control") ?? 0;
 const META = MODIFIER_BITS.get("Meta") ?? 0;
 
 /**
- * @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {{op: string, session: string, page: number, tab: string, phase: string, x: number, y: number,
  *   dx: number, dy: number, button: number, buttons: number, count: number, modifiers: number, key: string,
  *   code: string, key_code: number, text: string, accept: boolean}} Operation
  */
 
-/** @type {WeakMap<HeldTab, Promise<unknown>>} settles when the operations so far have ended */
+/** @type {WeakMap<SessionTab, Promise<unknown>>} settles when the operations so far have ended */
 const queues = new WeakMap();
-/** @type {WeakMap<HeldTab, Promise<unknown>>} */
+/** @type {WeakMap<SessionTab, Promise<unknown>>} */
 const lastMoves = new WeakMap();
-/** @type {WeakMap<HeldTab, {data: object, entered: boolean}>} an HTML5 drag under way */
+/** @type {WeakMap<SessionTab, {data: object, entered: boolean}>} an HTML5 drag under way */
 const drags = new WeakMap();
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Promise<unknown> | unknown} work
  */
 function untilStuck(tab, work) {
   const { promise, resolve, reject } = Promise.withResolvers();
-  const timer = setTimeout(resolve, tab.dialog ? 0 : PATIENCE_MS);
+  const timer = setTimeout(resolve, tab.dialog ? 0 : TIMEOUT_MS);
   const unwatch = tab.watch(() => (tab.dialog || tab.gone) && resolve(undefined));
   Promise.resolve(work).then(resolve, reject);
   return promise.finally(() => {
@@ -46,7 +46,7 @@ function untilStuck(tab, work) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Operation} operation
  */
 async function mouse(tab, { phase, x, y, button, buttons, count, modifiers }) {
@@ -54,7 +54,7 @@ async function mouse(tab, { phase, x, y, button, buttons, count, modifiers }) {
   const drag = drags.get(tab);
   if (drag && phase !== "down") {
     const event = { x, y, modifiers, data: drag.data };
-    if (!drag.entered) tell(tab, "Input.dispatchDragEvent", { ...event, type: "dragEnter" });
+    if (!drag.entered) sendAndForget(tab, "Input.dispatchDragEvent", { ...event, type: "dragEnter" });
     drag.entered = true;
     const over = send(tab, "Input.dispatchDragEvent", { ...event, type: "dragOver" }).catch(() => {});
     if (phase === "move") return;
@@ -75,7 +75,7 @@ async function mouse(tab, { phase, x, y, button, buttons, count, modifiers }) {
   if (phase === "down") {
     drags.delete(tab);
     // Left to itself, an HTML5 drag would follow the machine's real mouse.
-    tell(tab, "Input.setInterceptDrags", { enabled: true });
+    sendAndForget(tab, "Input.setInterceptDrags", { enabled: true });
   }
   const type = phase === "down" ? "mousePressed" : "mouseReleased";
   return send(tab, "Input.dispatchMouseEvent", {
@@ -87,14 +87,18 @@ async function mouse(tab, { phase, x, y, button, buttons, count, modifiers }) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Operation} operation
  */
 function key(tab, { phase, key, code, key_code: keyCode, text, modifiers }) {
   // A person at a Mac may be watching a browser on another system.
-  const held = !IS_MAC && modifiers & META ? (modifiers & ~META) | CONTROL : modifiers;
+  const pressedKeys = !IS_MAC && modifiers & META ? (modifiers & ~META) | CONTROL : modifiers;
   const pressed = { key, code, keyCode, text: text || undefined };
-  return send(tab, "Input.dispatchKeyEvent", keyEvent(pressed, phase === "up" ? "up" : "down", held, IS_MAC));
+  return send(
+    tab,
+    "Input.dispatchKeyEvent",
+    keyEvent(pressed, phase === "up" ? "up" : "down", pressedKeys, IS_MAC),
+  );
 }
 
 /**
@@ -111,7 +115,7 @@ function takeSelection(cut) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Operation} operation
  */
 async function copy(tab, { op, session, page }) {
@@ -124,7 +128,7 @@ async function copy(tab, { op, session, page }) {
   report(session, { type: "copied", page, body: frames.find(({ result }) => result)?.result ?? "" });
 }
 
-/** @type {Map<string, (tab: HeldTab, operation: Operation) => unknown>} for a tab that the person has taken */
+/** @type {Map<string, (tab: SessionTab, operation: Operation) => unknown>} for a tab that the person has taken */
 const CONTROLS = new Map(
   Object.entries({
     mouse,
@@ -132,7 +136,14 @@ const CONTROLS = new Map(
     copy,
     cut: copy,
     wheel: (tab, { x, y, dx, dy, modifiers }) =>
-      tell(tab, "Input.dispatchMouseEvent", { type: "mouseWheel", x, y, deltaX: dx, deltaY: dy, modifiers }),
+      sendAndForget(tab, "Input.dispatchMouseEvent", {
+        type: "mouseWheel",
+        x,
+        y,
+        deltaX: dx,
+        deltaY: dy,
+        modifiers,
+      }),
     text: (tab, { text }) => send(tab, "Input.insertText", { text }),
     dialog: (tab, { accept, text }) => send(tab, "Page.handleJavaScriptDialog", { accept, promptText: text }),
     back: (tab) => chrome.tabs.goBack(tab.chromeId),
@@ -143,19 +154,19 @@ const CONTROLS = new Map(
 );
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {Operation} operation
  */
 async function perform(tab, operation) {
   const { op, session } = operation;
   if (op === "take") return takeControls(session, tab);
   if (op === "hand_back") {
-    tell(tab, "Input.setInterceptDrags", { enabled: false });
+    sendAndForget(tab, "Input.setInterceptDrags", { enabled: false });
     return takeOverOf(session) && handBack(session);
   }
   const control = CONTROLS.get(op);
   if (!control) throw new Error('this extension does not know that; run "relayd stop" and start it again');
-  // Input that was on its way when the tab changed hands, or another came to the front, is dropped.
+  // Input that was on its way when the tab was handed over, or another came to the front, is dropped.
   if (isTakenOver(tab) && tab.id === operation.tab) await untilStuck(tab, control(tab, operation));
 }
 
@@ -179,12 +190,12 @@ onDebugger("Input.dragIntercepted", (tab, { data }) => {
   if (isTakenOver(tab)) drags.set(tab, { data, entered: false });
 });
 
-// In a person's browser such a popup is theirs. Here they can reach it only if it is held.
+// In a person's browser such a popup is theirs. Here they can reach it only if the session owns it.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
-  const opener = heldTab(sourceTabId);
-  if (!isManaged() || !opener?.session || !isTakenOver(opener) || heldTab(tabId)) return;
+  const opener = sessionTab(sourceTabId);
+  if (!isManaged() || !opener?.session || !isTakenOver(opener) || sessionTab(tabId)) return;
   if (tabsOf(opener.session).length >= MAX_TABS_PER_SESSION) return void chrome.tabs.remove(tabId);
-  const [popup] = hold(tabId, opener.session);
+  const [popup] = adoptTab(tabId, opener.session);
   popup.openerId = opener.id;
   addTakeOverPopup(opener.session, popup.id);
 });

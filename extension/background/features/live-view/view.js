@@ -7,7 +7,7 @@ import { offeredText } from "../../browser/dialogs.js";
 import { sendNotice } from "../../link/link.js";
 import { maskUrl } from "../../policy/masking.js";
 import { readRefusal } from "../../policy/policy.js";
-import { holdOn, takeOverOf } from "../../sessions/control.js";
+import { pauseRefusal, takeOverOf } from "../../sessions/control.js";
 import { isCurrent, tabsOf } from "../../sessions/tabs.js";
 import { allSessions } from "../../store/grants.js";
 import { isManaged } from "../../store/pairing.js";
@@ -18,9 +18,9 @@ const FRAME_GAP_MS = 40;
 const MAX_LABEL_LENGTH = 512;
 
 /**
- * @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../../store/grants.js").Session} Session
- * @typedef {{told: string, tab?: HeldTab, frames?: {stop: () => void}}} Feed
+ * @typedef {{told: string, tab?: SessionTab, frames?: {stop: () => void}}} Feed
  */
 
 let watching = false;
@@ -28,7 +28,7 @@ let watching = false;
 const feeds = new Map();
 /** @type {Map<string, object>} each session's latest frame that has not left yet */
 const unsent = new Map();
-let pausing = false;
+let throttled = false;
 let refreshing = Promise.resolve();
 let refreshQueued = false;
 
@@ -53,24 +53,24 @@ export function shownTab(key) {
 }
 
 /** @param {string} key */
-const isHidden = (key) => !isManaged() && holdOn(key) !== null;
+const isHidden = (key) => !isManaged() && pauseRefusal(key) !== null;
 
 function sendNextFrame() {
   const [next] = unsent;
-  if (pausing || !next) return;
+  if (throttled || !next) return;
   const [session, body] = next;
   unsent.delete(session);
   if (!isHidden(session)) report(session, { type: "frame", body });
-  pausing = true;
+  throttled = true;
   setTimeout(() => {
-    pausing = false;
+    throttled = false;
     sendNextFrame();
   }, FRAME_GAP_MS);
 }
 
 /**
  * @param {Session} session
- * @param {HeldTab | undefined} tab
+ * @param {SessionTab | undefined} tab
  * @param {chrome.tabs.Tab | undefined} now
  */
 function describe(session, tab, now) {

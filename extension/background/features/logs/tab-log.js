@@ -2,28 +2,35 @@
 
 import { onPolicyChange } from "../../base/notifications.js";
 import { enableNetwork } from "../../browser/activity.js";
-import { attach, debuggerSessions, keepAttached, onDebugger, send, tell } from "../../browser/debugger.js";
+import {
+  attach,
+  debuggerSessions,
+  keepAttached,
+  onDebugger,
+  send,
+  sendAndForget,
+} from "../../browser/debugger.js";
 import { askReadableFrame } from "../../page-client/frames.js";
-import { isPersonsNow } from "../../policy/network-rules.js";
+import { isUsedByPerson } from "../../policy/network-rules.js";
 import { mayRead, readableFrameIds } from "../../policy/readable.js";
 import { Call } from "../../sessions/call.js";
-import { holdOn } from "../../sessions/control.js";
-import { heldTab, heldTabs } from "../../sessions/tabs.js";
+import { pauseRefusal } from "../../sessions/control.js";
+import { sessionTab, sessionTabs } from "../../sessions/tabs.js";
 import { sessionByKey } from "../../store/grants.js";
 import { LogBuffer } from "./buffer.js";
 
-const ATTACH_PATIENCE_MS = 10_000;
+const ATTACH_TIMEOUT_MS = 10_000;
 // A popup can speak just before it is known to be the session's.
 const HEAD_START_MS = 1000;
 const MAX_SECRETS = 2000;
 const MAX_FRAME_DEPTH = 64;
 
 /**
- * @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("./network.js").LoggedRequest} LoggedRequest
  */
 
-/** @type {WeakMap<HeldTab, TabLog>} */
+/** @type {WeakMap<SessionTab, TabLog>} */
 const logs = new WeakMap();
 
 export class TabLog {
@@ -39,19 +46,19 @@ export class TabLog {
   contexts = new Map();
   /** @type {Map<string | undefined, Promise<void>>} for each debugger session, when its frames are known */
   listening = new Map();
-  /** @type {Set<string>} what secret fields have held, which outlasts their pages */
+  /** @type {Set<string>} what secret fields have contained, which outlasts their pages */
   secrets = new Set();
 
-  /** @param {HeldTab} tab */
+  /** @param {SessionTab} tab */
   constructor(tab) {
     this.tab = tab;
     /** Chrome repeats old messages to a new attachment. Those from before this time stay out. */
     this.since = Date.now() - (tab.documents > 0 || tab.shared ? 0 : HEAD_START_MS);
-    this.letGo = keepAttached(tab);
+    this.releaseDebugger = keepAttached(tab);
   }
 
   get isRecording() {
-    return !holdOn(this.tab.session ?? "") && !isPersonsNow(this.tab);
+    return !pauseRefusal(this.tab.session ?? "") && !isUsedByPerson(this.tab);
   }
 
   /** @param {string | undefined} frameId */
@@ -103,8 +110,8 @@ export class TabLog {
       session,
       known.catch(() => {}),
     );
-    tell(this.tab, "Runtime.enable", {}, session);
-    tell(this.tab, "Log.enable", {}, session);
+    sendAndForget(this.tab, "Runtime.enable", {}, session);
+    sendAndForget(this.tab, "Log.enable", {}, session);
     enableNetwork(this.tab, session).catch(() => {});
     if (!session && (this.tab.shared || this.tab.documents > 0)) this.askForSecrets();
   }
@@ -120,14 +127,14 @@ export class TabLog {
 }
 
 /**
- * @param {HeldTab} tab
- * @returns {TabLog | undefined} nothing without the watch scope, or for a tab that is only glanced at
+ * @param {SessionTab} tab
+ * @returns {TabLog | undefined} nothing without the watch scope, or for a tab that is only read as "active"
  */
 export function logOf(tab) {
-  const watched = heldTab(tab.chromeId) === tab && sessionByKey(tab.session)?.scopes.includes("watch");
+  const watched = sessionTab(tab.chromeId) === tab && sessionByKey(tab.session)?.scopes.includes("watch");
   if (watched && !logs.has(tab)) logs.set(tab, new TabLog(tab));
   if (!watched) {
-    logs.get(tab)?.letGo();
+    logs.get(tab)?.releaseDebugger();
     logs.delete(tab);
   }
   return logs.get(tab);
@@ -145,11 +152,11 @@ export function onLogged(method, listener) {
   });
 }
 
-/** @param {HeldTab} tab a popup, a shared tab or one handed back, which no action has attached to yet */
+/** @param {SessionTab} tab a popup, a shared tab or one handed back, which no action has attached to yet */
 function resume(tab) {
   const log = logOf(tab);
   if (!log || !tab.session) return;
-  if (holdOn(tab.session)) {
+  if (pauseRefusal(tab.session)) {
     log.since = Infinity;
     return;
   }
@@ -161,13 +168,13 @@ function resume(tab) {
     session: tab.session,
     action: "console",
     payload: {},
-    timeout_ms: ATTACH_PATIENCE_MS,
+    timeout_ms: ATTACH_TIMEOUT_MS,
   });
   attach(call, tab).catch(() => {});
 }
 
 onPolicyChange(() => {
-  for (const tab of heldTabs()) resume(tab);
+  for (const tab of sessionTabs()) resume(tab);
 });
 onDebugger("attached", (tab) => {
   // What was asked while the attachment was still being made has failed.
@@ -196,7 +203,7 @@ onLogged("Page.navigatedWithinDocument", (log, { frameId, url }) => {
 onLogged("Page.frameDetached", (log, { frameId, reason }) => reason === "swap" || log.frames.delete(frameId));
 
 chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
-  const tab = heldTab(tabId);
+  const tab = sessionTab(tabId);
   if (!tab || !logs.has(tab)) return;
   logs.get(tab)?.askForSecrets(frameId);
   // After the listener that counts the tab's documents.
@@ -204,6 +211,6 @@ chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
 });
 
 chrome.runtime.onMessage.addListener((message, sender) => {
-  const tab = heldTab(sender.tab?.id);
+  const tab = sessionTab(sender.tab?.id);
   if (tab && message.type === "secretsTyped") logs.get(tab)?.learnSecrets(message.values);
 });

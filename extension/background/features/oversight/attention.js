@@ -20,7 +20,7 @@ const POPUP_WINDOW = {
 /** @type {Set<string> | undefined} */
 let shown;
 
-/** What waits for the person, by a lasting id. */
+/** What waits for the person, by a stable id. */
 export function waitingOnPerson() {
   const nameOf = (/** @type {string} */ key) => `“${sessionByKey(key)?.name}”`;
   /** @type {Map<string, {title: string, message: string}>} */

@@ -8,7 +8,7 @@ import { joinGroup } from "../../browser/groups.js";
 import { linkView, moveTo, pair, unpair } from "../../link/link.js";
 import { notePersonDid } from "../../link/notices.js";
 import { askPage, topFrame } from "../../page-client/page.js";
-import { wireReady } from "../../policy/network-rules.js";
+import { rulesInstalled } from "../../policy/network-rules.js";
 import { listsOf, refusalOf, siteOf } from "../../policy/policy.js";
 import { noteLoadedHosts } from "../../policy/tabless-requests.js";
 import {
@@ -32,12 +32,12 @@ import {
   takeOverOf,
 } from "../../sessions/control.js";
 import {
-  heldTab,
-  heldTabs,
-  hold,
+  adoptTab,
   MAX_TABS_PER_SESSION,
   makeCurrent,
   release,
+  sessionTab,
+  sessionTabs,
   tabsOf,
 } from "../../sessions/tabs.js";
 import { allSessions, sessionByKey } from "../../store/grants.js";
@@ -59,7 +59,7 @@ async function popupState() {
   const live = allSessions().filter(({ key }) => !isRevoked(key));
   const sessions = live.map(async ({ key, id, name, scopes, own }) => {
     const asked = takeOverOf(key);
-    const tabId = heldTabs().find((tab) => tab.id === asked?.tabId)?.chromeId ?? -1;
+    const tabId = sessionTabs().find((tab) => tab.id === asked?.tabId)?.chromeId ?? -1;
     const takeOver = asked ? { message: asked.message, tabId } : null;
     return {
       key,
@@ -116,17 +116,17 @@ async function share(chromeId, sessionKey) {
   if (sessionKey !== null && !session) throw new Error("That session has ended. Choose another.");
   const refusal = refusalOf(session, url);
   if (refusal) throw new Error([refusal.message, ...stepsToAllow(session, url)].join(" "));
-  const earlier = heldTab(chromeId);
+  const earlier = sessionTab(chromeId);
   if (earlier?.session === sessionKey && earlier.sharedSite === siteOf(url)) return makeCurrent(earlier);
   if (tabsOf(sessionKey).length >= MAX_TABS_PER_SESSION) {
-    throw new Error(`A session holds at most ${MAX_TABS_PER_SESSION} tabs. Take one back first.`);
+    throw new Error(`A session can have at most ${MAX_TABS_PER_SESSION} tabs. Take one back first.`);
   }
   if (earlier) release(earlier);
-  const [tab, stored] = hold(chromeId, sessionKey, siteOf(url));
+  const [tab, stored] = adoptTab(chromeId, sessionKey, siteOf(url));
   notePersonDid("share", { session: sessionKey, site: siteOf(url) });
   makeCurrent(tab);
   await Promise.all([stored, joinGroup(tab), noteLoadedHosts(tab), watchForPerson(tab)]);
-  await wireReady();
+  await rulesInstalled();
 }
 
 /**
@@ -152,7 +152,7 @@ async function answer(request) {
       return pair(request.relayBaseUrl, request.code, request.name ?? "");
     case "unpair":
       await unpair();
-      return heldTabs().forEach(release);
+      return sessionTabs().forEach(release);
     case "setAddress":
       return moveTo(request.relayBaseUrl);
     case "saveAllowlist":
@@ -161,7 +161,7 @@ async function answer(request) {
     case "share":
       return share(request.tabId, request.session);
     case "unshare": {
-      const tab = heldTab(request.tabId);
+      const tab = sessionTab(request.tabId);
       if (tab) notePersonDid("unshare", { session: tab.session });
       return tab && release(tab);
     }

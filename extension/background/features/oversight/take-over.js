@@ -3,29 +3,29 @@
 import { notePersonDid } from "../../link/notices.js";
 import { enterPage, topFrame } from "../../page-client/page.js";
 import { Walk } from "../../page-client/walks.js";
-import { wireReady } from "../../policy/network-rules.js";
+import { rulesInstalled } from "../../policy/network-rules.js";
 import { refusalOf } from "../../policy/policy.js";
 import { Call } from "../../sessions/call.js";
 import { beginTakeOver, endTakeOver, takeOverOf, takeOvers } from "../../sessions/control.js";
 import { reportEvent, withdrawEvents } from "../../sessions/events.js";
-import { heldTabs, release, tabsOf } from "../../sessions/tabs.js";
+import { release, sessionTabs, tabsOf } from "../../sessions/tabs.js";
 import { sessionByKey } from "../../store/grants.js";
 import { isManaged } from "../../store/pairing.js";
 import { watchForPerson } from "./user-navigation.js";
 
 const COMPARED_BYTES = 32 << 10;
-const OUTLINE_PATIENCE_MS = 2000;
+const OUTLINE_TIMEOUT_MS = 2000;
 // The addresses and dialogs that a sign-in passes through carry its secrets.
 const PRIVATE_EVENTS = /** @type {const} */ (["navigation", "blocked", "download", "dialog"]);
 
-/** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab */
 
-/** @type {WeakMap<HeldTab, import("../../page-client/refs.js").PublicNode[]>} the page as the session left it */
+/** @type {WeakMap<SessionTab, import("../../page-client/refs.js").PublicNode[]>} the page as the session left it */
 const asLeft = new WeakMap();
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<import("../../page-client/refs.js").PublicNode[]>} nothing, for a page that cannot be read
  */
 function outlineOf(call, tab) {
@@ -34,7 +34,7 @@ function outlineOf(call, tab) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function rememberPage(call, tab) {
   // A sign-in often leads off the list, which is when the person is needed most.
@@ -45,7 +45,7 @@ export async function rememberPage(call, tab) {
   asLeft.set(tab, readable ? await outlineOf(call, tab) : []);
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export async function loadIfBlocked(tab) {
   if (tab.load.error === "net::ERR_BLOCKED_BY_CLIENT") await chrome.tabs.reload(tab.chromeId);
 }
@@ -53,7 +53,7 @@ export async function loadIfBlocked(tab) {
 /**
  * The person takes the managed browser's mouse and keyboard, asked or not.
  * @param {string} session
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 export async function takeControls(session, tab) {
   const asked = takeOverOf(session);
@@ -61,42 +61,42 @@ export async function takeControls(session, tab) {
   notePersonDid("take_over", { session });
   await beginTakeOver({ session, tabId: tab.id, message: asked?.message ?? "" });
   if (!asked) {
-    const look = new Call({ session, action: "take_over", payload: {}, timeout_ms: OUTLINE_PATIENCE_MS });
-    await rememberPage(look, tab);
+    const call = new Call({ session, action: "take_over", payload: {}, timeout_ms: OUTLINE_TIMEOUT_MS });
+    await rememberPage(call, tab);
   }
-  await Promise.all([wireReady(), watchForPerson(tab)]);
+  await Promise.all([rulesInstalled(), watchForPerson(tab)]);
   await loadIfBlocked(tab);
 }
 
 /**
  * The session learns nothing of a popup of the person's, unless it is still open and on the list.
- * @param {HeldTab} opener
+ * @param {SessionTab} opener
  * @param {string} id
  */
 async function settlePopup(opener, id) {
   const popup = tabsOf(opener.session).find((tab) => tab.id === id);
   const url = popup ? await addressOf(popup) : "";
-  if (popup && refusalOf(sessionByKey(popup.session), url)) letGo(popup);
+  if (popup && refusalOf(sessionByKey(popup.session), url)) giveUpTab(popup);
   for (const type of /** @type {const} */ ([...PRIVATE_EVENTS, "closed"]))
     withdrawEvents({ id, session: opener.session }, type);
   if (popup && !popup.gone) reportEvent(opener, "popup", { tab_id: id, url });
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 const addressOf = async (tab) => (await chrome.tabs.get(tab.chromeId).catch(() => null))?.url ?? "";
 
 /**
  * Nobody could reach a tab of the managed browser again, so there it is closed.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
-function letGo(tab) {
+function giveUpTab(tab) {
   release(tab);
   if (isManaged()) chrome.tabs.remove(tab.chromeId).catch(() => {});
 }
 
 /** @param {string} key */
 export async function handBack(key) {
-  const tab = heldTabs().find(({ id }) => id === takeOverOf(key)?.tabId);
+  const tab = sessionTabs().find(({ id }) => id === takeOverOf(key)?.tabId);
   const popups = takeOverOf(key)?.popups ?? [];
   if (tab) await Promise.all(popups.map((id) => settlePopup(tab, id)));
   const url = tab ? await addressOf(tab) : "";
@@ -104,20 +104,20 @@ export async function handBack(key) {
   if (tab) {
     for (const type of PRIVATE_EVENTS) withdrawEvents(tab, type);
     if (tab.dialog) reportEvent(tab, "dialog", tab.dialog);
-    if (refusalOf(sessionByKey(key), url)) letGo(tab);
+    if (refusalOf(sessionByKey(key), url)) giveUpTab(tab);
     else reportEvent(tab, "hand_back", { compare: (/** @type {Call} */ call) => compare(call, tab) });
-    tab.personUntil = 0;
+    tab.personActiveUntil = 0;
   }
   await endTakeOver(key);
-  await wireReady();
-  for (const held of tabsOf(key)) {
-    if (held === tab || popups.includes(held.id)) watchForPerson(held);
+  await rulesInstalled();
+  for (const each of tabsOf(key)) {
+    if (each === tab || popups.includes(each.id)) watchForPerson(each);
   }
 }
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  */
 async function compare(call, tab) {
   return { before: asLeft.get(tab) ?? [], after: await outlineOf(call, tab) };
@@ -126,9 +126,9 @@ async function compare(call, tab) {
 /** Without its tab, there is nothing left to hand back. */
 export function endOrphanedTakeOvers() {
   for (const { session, tabId, popups = [] } of takeOvers()) {
-    if (heldTabs().some(({ id }) => id === tabId)) continue;
+    if (sessionTabs().some(({ id }) => id === tabId)) continue;
     for (const tab of tabsOf(session)) {
-      if (popups.includes(tab.id)) letGo(tab);
+      if (popups.includes(tab.id)) giveUpTab(tab);
     }
     endTakeOver(session);
   }

@@ -1,37 +1,37 @@
-// Tells the person's browsing from the session's when a held tab heads off the list. The person's goes
+// Tells the person's browsing from the session's when a session's tab heads off the list. The person's goes
 // through, and the tab is theirs again. The session's is reported, and whatever slipped past is closed.
 
 import { notePolicyChange } from "../../base/notifications.js";
 import { withoutQuery } from "../../browser/describe.js";
 import { notePersonDid } from "../../link/notices.js";
 import { askPage, topFrame } from "../../page-client/page.js";
-import { isPersonsNow, wireReady } from "../../policy/network-rules.js";
+import { isUsedByPerson, rulesInstalled } from "../../policy/network-rules.js";
 import { refusalOf } from "../../policy/policy.js";
-import { ACTIVATION_MS, noteKnownTab, wasMistakenForStray } from "../../policy/tabless-requests.js";
+import { ACTIVATION_MS, noteKnownTab, wasBlockedByMistake } from "../../policy/tabless-requests.js";
 import { isTakenOver } from "../../sessions/control.js";
 import { eventsSince, reportEvent } from "../../sessions/events.js";
-import { heldTab, heldTabs, release } from "../../sessions/tabs.js";
+import { release, sessionTab, sessionTabs } from "../../sessions/tabs.js";
 import { sessionByKey } from "../../store/grants.js";
 import { isManaged } from "../../store/pairing.js";
 
 const BLOCKED = "net::ERR_BLOCKED_BY_CLIENT";
-const WATCH_PATIENCE_MS = 1000;
+const WATCH_TIMEOUT_MS = 1000;
 const MAX_BLOCKED_FRAME_EVENTS = 3;
 
-/** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab */
 
-/** @type {WeakMap<HeldTab, string>} the last blocked address that no page had asked for */
+/** @type {WeakMap<SessionTab, string>} the last blocked address that no page had asked for */
 const typedIn = new WeakMap();
 /** @type {Set<number>} new tabs, whose first request the rules for popups may have stopped */
 const unloaded = new Set();
 /** @type {Set<number>} tabs whose last blocked request was a form's */
 const posted = new Set();
-/** @type {WeakSet<HeldTab>} in the managed browser, the tabs whose pages keep what is typed secret */
+/** @type {WeakSet<SessionTab>} in the managed browser, the tabs whose pages keep what is typed secret */
 const keepingSecrets = new WeakSet();
 
 /**
- * @param {HeldTab} tab
- * @param {"personUntil" | "armedUntil"} which
+ * @param {SessionTab} tab
+ * @param {"personActiveUntil" | "popupWindowEnd"} which
  */
 function extend(tab, which) {
   const lapsed = tab[which] <= Date.now();
@@ -43,21 +43,21 @@ function extend(tab, which) {
 
 /**
  * Marks the time in which whatever happens in the tab is the session's doing.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {() => void} ends that
  */
-export function drive(tab) {
-  tab.drivenUntil = Number.POSITIVE_INFINITY;
-  if (tab.personUntil > Date.now()) notePolicyChange();
-  tab.personUntil = 0;
-  extend(tab, "armedUntil");
+export function markAgentActive(tab) {
+  tab.agentActiveUntil = Number.POSITIVE_INFINITY;
+  if (tab.personActiveUntil > Date.now()) notePolicyChange();
+  tab.personActiveUntil = 0;
+  extend(tab, "popupWindowEnd");
   return () => {
-    tab.drivenUntil = Date.now();
-    extend(tab, "armedUntil");
+    tab.agentActiveUntil = Date.now();
+    extend(tab, "popupWindowEnd");
   };
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 export function watchForPerson(tab) {
   const input = { takenOver: isTakenOver(tab) };
   const watch = async () => {
@@ -76,11 +76,11 @@ export function watchForPerson(tab) {
   // A page that hangs or shows a dialog does not answer.
   return Promise.race([
     watch().catch(() => {}),
-    new Promise((resolve) => setTimeout(resolve, WATCH_PATIENCE_MS)),
+    new Promise((resolve) => setTimeout(resolve, WATCH_TIMEOUT_MS)),
   ]);
 }
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 function unshare(tab) {
   notePersonDid("unshare", { session: tab.session });
   noteKnownTab(tab.chromeId);
@@ -89,7 +89,7 @@ function unshare(tab) {
 
 /** @param {number} chromeId */
 async function loadAgain(chromeId) {
-  await wireReady().catch(() => {});
+  await rulesInstalled().catch(() => {});
   await (posted.delete(chromeId) ? postAgain(chromeId) : chrome.tabs.reload(chromeId)).catch(() => {});
 }
 
@@ -107,29 +107,29 @@ async function postAgain(tabId) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} url
  */
 function reportBlocked(tab, url) {
-  const reported = heldTabs().find(({ id }) => id === tab.openerId && tab.documents === 0) ?? tab;
+  const reported = sessionTabs().find(({ id }) => id === tab.openerId && tab.documents === 0) ?? tab;
   reportEvent(reported, "blocked", { url: withoutQuery(url) });
   reported.changed();
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} url
  */
 async function onTopFrameBlocked(tab, url) {
   const refused = refusalOf(sessionByKey(tab.session), url);
-  const driven = tab.drivenUntil > Date.now();
+  const agentActive = tab.agentActiveUntil > Date.now();
   const typed =
-    !driven &&
+    !agentActive &&
     !isManaged() &&
     !tab.openerId &&
     typedIn.get(tab) === url &&
     (await chrome.tabs.get(tab.chromeId)).active;
-  if (refused && (typed || isPersonsNow(tab))) {
+  if (refused && (typed || isUsedByPerson(tab))) {
     if (!isTakenOver(tab)) unshare(tab);
     if (tab.gone || unloaded.delete(tab.chromeId)) await loadAgain(tab.chromeId);
   } else if (refused) {
@@ -144,14 +144,14 @@ chrome.webRequest.onErrorOccurred.addListener(
   ({ tabId, url, initiator, method, error }) => {
     if (error === BLOCKED && method === "POST") posted.add(tabId);
     else posted.delete(tabId);
-    const tab = heldTab(tabId);
+    const tab = sessionTab(tabId);
     if (tab) typedIn.set(tab, initiator ? "" : url);
   },
   { urls: ["http://*/*", "https://*/*"], types: ["main_frame"] },
 );
 
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId }) => {
-  if (heldTabs().length > 0) unloaded.add(tabId);
+  if (sessionTabs().length > 0) unloaded.add(tabId);
 });
 chrome.tabs.onRemoved.addListener((tabId) => {
   unloaded.delete(tabId);
@@ -160,7 +160,7 @@ chrome.tabs.onRemoved.addListener((tabId) => {
 
 chrome.webNavigation.onErrorOccurred.addListener(({ tabId, frameId, url, error }) => {
   if (error !== BLOCKED) return;
-  const tab = heldTab(tabId);
+  const tab = sessionTab(tabId);
   if (!tab) {
     if (frameId !== 0 || !unloaded.delete(tabId)) return;
     noteKnownTab(tabId);
@@ -175,7 +175,7 @@ chrome.webNavigation.onErrorOccurred.addListener(({ tabId, frameId, url, error }
 
 chrome.webRequest.onErrorOccurred.addListener(
   ({ tabId, type, error, initiator }) => {
-    if (error !== BLOCKED || type === "main_frame" || !wasMistakenForStray(tabId, initiator)) return;
+    if (error !== BLOCKED || type === "main_frame" || !wasBlockedByMistake(tabId, initiator)) return;
     noteKnownTab(tabId, initiator);
     loadAgain(tabId);
   },
@@ -183,14 +183,14 @@ chrome.webRequest.onErrorOccurred.addListener(
 );
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} url the page that it has loaded
  * @returns {boolean} whether that is off the list, so that the tab was unshared or closed
  */
 function dropIfOffList(tab, url) {
   const offList = !url.startsWith("blob:") && refusalOf(sessionByKey(tab.session), url);
   if (!offList || isTakenOver(tab)) return false;
-  if (tab.shared || isPersonsNow(tab) || offList.code !== "blocked") {
+  if (tab.shared || isUsedByPerson(tab) || offList.code !== "blocked") {
     unshare(tab);
   } else {
     reportBlocked(tab, url);
@@ -201,7 +201,7 @@ function dropIfOffList(tab, url) {
 
 /** While the extension reloads there are no rules, and nothing hears of a navigation. */
 export async function dropTabsThatLeft() {
-  for (const tab of heldTabs()) {
+  for (const tab of sessionTabs()) {
     const top = await chrome.webNavigation.getFrame({ tabId: tab.chromeId, frameId: 0 }).catch(() => null);
     if (top?.url && !top.errorOccurred) dropIfOffList(tab, top.url);
   }
@@ -209,20 +209,20 @@ export async function dropTabsThatLeft() {
 
 chrome.webNavigation.onCommitted.addListener(async ({ tabId, frameId, url }) => {
   if (frameId === 0) unloaded.delete(tabId);
-  const tab = heldTab(tabId);
+  const tab = sessionTab(tabId);
   if (!tab || (frameId === 0 && dropIfOffList(tab, url))) return;
   if (tab.shared || isTakenOver(tab) || (await chrome.tabs.get(tabId).catch(() => null))?.active)
     watchForPerson(tab);
 });
 
 chrome.tabs.onActivated.addListener(({ tabId }) => {
-  const tab = heldTab(tabId);
+  const tab = sessionTab(tabId);
   if (tab) watchForPerson(tab);
 });
 
 // The debugger's input is real too, so it is the time that tells the two apart.
 chrome.runtime.onMessage.addListener((message, sender) => {
-  const tab = heldTab(sender.tab?.id);
+  const tab = sessionTab(sender.tab?.id);
   if (!tab || isManaged()) return;
-  if (message.type === "realInput" && message.at > tab.drivenUntil) extend(tab, "personUntil");
+  if (message.type === "realInput" && message.at > tab.agentActiveUntil) extend(tab, "personActiveUntil");
 });

@@ -1,32 +1,32 @@
 // Ends a script that keeps its page busy. Extensions have no Runtime.terminateExecution, so the
 // script is paused, and ended as it resumes.
 
-import { onDebugger, send, tell } from "../../browser/debugger.js";
+import { onDebugger, send, sendAndForget } from "../../browser/debugger.js";
 
-const ANSWER_PATIENCE_MS = 400;
+const ANSWER_TIMEOUT_MS = 400;
 
-/** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab */
 
-/** @type {WeakSet<HeldTab>} */
+/** @type {WeakSet<SessionTab>} */
 const stopping = new WeakSet();
 
 /**
  * A busy page no longer answers this, so it comes before the script.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string | undefined} session
  * @returns {() => void} to call when the script has ended
  */
 export function prepareToStop(tab, session) {
-  tell(tab, "Debugger.enable", { maxScriptsCacheSize: 0 }, session);
-  tell(tab, "Debugger.setBreakpointsActive", { active: false }, session);
+  sendAndForget(tab, "Debugger.enable", { maxScriptsCacheSize: 0 }, session);
+  sendAndForget(tab, "Debugger.setBreakpointsActive", { active: false }, session);
   return () => {
     stopping.delete(tab);
-    tell(tab, "Debugger.disable", {}, session);
+    sendAndForget(tab, "Debugger.disable", {}, session);
   };
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string | undefined} session
  * @returns {Promise<boolean>} whether the page is free again
  */
@@ -34,12 +34,12 @@ export async function stopIfBusy(tab, session) {
   const answering = send(tab, "Runtime.evaluate", { expression: "0" }, session).then(Boolean, Boolean);
   const answersWithin = (/** @type {number} */ ms) =>
     Promise.race([answering, new Promise((resolve) => setTimeout(resolve, ms, false))]);
-  if (await answersWithin(ANSWER_PATIENCE_MS)) return true;
+  if (await answersWithin(ANSWER_TIMEOUT_MS)) return true;
   stopping.add(tab);
-  tell(tab, "Debugger.pause", {}, session);
-  return answersWithin(2 * ANSWER_PATIENCE_MS);
+  sendAndForget(tab, "Debugger.pause", {}, session);
+  return answersWithin(2 * ANSWER_TIMEOUT_MS);
 }
 
 onDebugger("Debugger.paused", (tab, _, session) =>
-  tell(tab, "Debugger.resume", { terminateOnResume: stopping.has(tab) }, session),
+  sendAndForget(tab, "Debugger.resume", { terminateOnResume: stopping.has(tab) }, session),
 );

@@ -4,22 +4,22 @@
 import { pageId } from "../../../page/scripts.js";
 import { ignoreChromeError } from "../../base/failure.js";
 import { debuggerSessions, onDebugger, send } from "../../browser/debugger.js";
-import { framePatience } from "../../page-client/frames.js";
+import { frameTimeout } from "../../page-client/frames.js";
 import { PageGone } from "../../page-client/page.js";
 
 /**
- * @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../../sessions/call.js").Call} Call
  * @typedef {{id: number, uniqueId: string, frameId: string, main: boolean, session: string | undefined}} World
  */
 
-/** @type {WeakMap<HeldTab, World[]>} the page's own worlds, and those of the page scripts */
+/** @type {WeakMap<SessionTab, World[]>} the page's own worlds, and those of the page scripts */
 const worlds = new WeakMap();
 
-/** @param {HeldTab} tab */
+/** @param {SessionTab} tab */
 const worldsOf = (tab) => worlds.get(tab) ?? [];
 
-/** @type {(tab: HeldTab, ended: (world: World) => boolean) => void} */
+/** @type {(tab: SessionTab, ended: (world: World) => boolean) => void} */
 const drop = (tab, ended) =>
   void worlds.set(
     tab,
@@ -48,11 +48,11 @@ onDebugger("Target.detachedFromTarget", (tab, { sessionId }) =>
 );
 onDebugger("detached", (tab) => worlds.delete(tab));
 
-/** @type {(tab: HeldTab, world: World) => boolean} */
+/** @type {(tab: SessionTab, world: World) => boolean} */
 export const isAlive = (tab, world) => worldsOf(tab).some(({ uniqueId }) => uniqueId === world.uniqueId);
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {World} world
  * @param {Function | string} func
  * @param {object[]} args in the protocol's form
@@ -64,7 +64,7 @@ export function callIn(tab, { uniqueId, session }, func, args, options) {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string | undefined} session
  * @param {string | undefined} page
  * @returns {Promise<{main: World, isolated: World}>} rejected if the document is not in that session
@@ -84,7 +84,7 @@ async function findInSession(tab, session, page) {
 
 /**
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {import("../../page-client/page.js").Frame} frame which has answered a page script's call
  */
 export async function findWorlds(call, tab, frame) {
@@ -99,7 +99,7 @@ export async function findWorlds(call, tab, frame) {
   if (found) return found;
   // An attachment that outlived a worker does not announce its worlds a second time.
   const resets = sessions().map((session) => send(tab, "Runtime.disable", {}, session));
-  await call.within(tab, Promise.allSettled(resets), framePatience(call));
+  await call.within(tab, Promise.allSettled(resets), frameTimeout(call));
   const again = await search();
   if (!again) throw new PageGone();
   return again;

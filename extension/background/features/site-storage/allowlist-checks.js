@@ -1,4 +1,4 @@
-// Holds cookies and storage, which reach further than one address, to the allowlists.
+// Checks cookies and storage, which reach further than one address, against the allowlists.
 
 import { Failure } from "../../base/failure.js";
 import { listsOf, permitScope, refusalOf } from "../../policy/policy.js";

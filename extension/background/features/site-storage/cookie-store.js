@@ -61,7 +61,7 @@ const slotOf = ({ name, domain, path, partitionKey, _crHasCrossSiteAncestor: cro
  * @param {string} [url] without one, every cookie
  * @returns {Promise<Cookie[]>}
  */
-export async function readJar(url) {
+export async function readCookieStore(url) {
   return (await chrome.cookies.getAll({ url, partitionKey: {} })).map((cookie) => ({
     name: cookie.name,
     value: cookie.value,
@@ -90,7 +90,7 @@ function likelyFault({ name, value, domain, path, secure, sameSite, partitionKey
  * Writing an expired cookie removes exactly that one, where cookies.remove takes all of the name.
  * @param {Cookie[]} cookies
  * @param {(cookie: Cookie) => boolean} isHttps
- * @returns {Promise<Cookie[]>} those that have not expired, as the browser now holds them
+ * @returns {Promise<Cookie[]>} those that have not expired, as the browser now stores them
  */
 async function write(cookies, isHttps) {
   const wanted = new Map(cookies.map((cookie) => [slotOf(cookie), cookie]));
@@ -112,9 +112,9 @@ async function write(cookies, isHttps) {
     // Reading back decides: Chrome also reports an error for some cookies that it has stored or removed.
     await chrome.cookies.set(details).catch(() => {});
   }
-  const held = new Map((await readJar()).map((cookie) => [slotOf(cookie), cookie]));
+  const stored = new Map((await readCookieStore()).map((cookie) => [slotOf(cookie), cookie]));
   return [...wanted].flatMap(([slot, cookie]) => {
-    const found = held.get(slot);
+    const found = stored.get(slot);
     const same = /** @type {const} */ (["value", "secure", "httpOnly", "sameSite"]).every(
       (key) => found?.[key] === cookie[key],
     );
@@ -124,23 +124,23 @@ async function write(cookies, isHttps) {
 }
 
 /**
- * Sets cookies, or removes those that have expired. The turn's failure puts the earlier ones back.
- * @param {import("./transaction.js").Turn} turn
+ * Sets cookies, or removes those that have expired. The transaction's failure puts the earlier ones back.
+ * @param {import("./transaction.js").Transaction} transaction
  * @param {Cookie[]} cookies
  * @param {(cookie: Cookie) => boolean} isHttps whether it counts as set by an HTTPS page
  */
-export async function writeJar(turn, cookies, isHttps) {
+export async function writeCookieStore(transaction, cookies, isHttps) {
   if (cookies.length === 0) return [];
-  const before = new Map((await readJar()).map((cookie) => [slotOf(cookie), cookie]));
-  return turn.step(() => {
+  const before = new Map((await readCookieStore()).map((cookie) => [slotOf(cookie), cookie]));
+  return transaction.step(() => {
     const writing = write(cookies, isHttps);
-    turn.onFailure(async () => {
+    transaction.onFailure(async () => {
       await writing.catch(() => {});
       const slots = new Set(cookies.map(slotOf));
-      const now = await readJar();
+      const now = await readCookieStore();
       const present = new Set(now.map(slotOf));
       const added = now.filter((cookie) => slots.has(slotOf(cookie)) && !before.has(slotOf(cookie)));
-      // A full jar makes room by dropping the site's other cookies.
+      // A full cookie store makes room by dropping the site's other cookies.
       const hosts = [...new Set(cookies.map(hostOf))];
       const lost = [...before].filter(
         ([slot, cookie]) =>

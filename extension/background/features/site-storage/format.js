@@ -4,7 +4,7 @@ import { Failure } from "../../base/failure.js";
 import { cookieDomain, SAME_SITE } from "./cookie-store.js";
 
 export const STATE_VERSION = 1;
-// Both leave room within what one request may hold, so that what is saved can be loaded.
+// Both leave room within what one request may contain, so that what is saved can be loaded.
 export const MAX_STATE_BYTES = 15 << 20;
 export const MAX_ENTRIES = 40_000;
 

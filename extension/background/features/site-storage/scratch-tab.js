@@ -2,7 +2,7 @@
 
 import { Failure } from "../../base/failure.js";
 import { createBlankTab } from "../../browser/windows.js";
-import { wireReady } from "../../policy/network-rules.js";
+import { rulesInstalled } from "../../policy/network-rules.js";
 import { noteScratchTab } from "../../policy/tabless-requests.js";
 
 const PATH = "/.relayd-state";
@@ -34,7 +34,7 @@ export class ScratchTab {
     const tabId = await this.#created;
     origins.set(tabId, this.origin);
     noteScratchTab(tabId);
-    await Promise.all([chrome.debugger.attach({ tabId }, "1.3"), wireReady()]);
+    await Promise.all([chrome.debugger.attach({ tabId }, "1.3"), rulesInstalled()]);
     /** @param {string} method @param {Record<string, unknown>} [params] @returns {Promise<any>} */
     const send = (method, params) => chrome.debugger.sendCommand({ tabId }, method, params);
     await send("Network.enable");

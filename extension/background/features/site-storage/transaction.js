@@ -1,16 +1,16 @@
-// State actions take turns, so that none sees another's half-done work. One that fails is undone.
+// State actions run one at a time, so that none sees another's half-done work. One that fails is undone.
 
 import { Failure, messageOf } from "../../base/failure.js";
 import { ScratchTab } from "./scratch-tab.js";
 
-const UNDO_PATIENCE_MS = 30_000;
+const UNDO_TIMEOUT_MS = 30_000;
 
 /** @typedef {import("../../sessions/call.js").Call} Call */
 
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
 
-export class Turn {
+export class Transaction {
   /** @type {ScratchTab[]} */
   #tabs = [];
   /** @type {(() => Promise<unknown>)[]} */
@@ -63,7 +63,7 @@ export class Turn {
     if (this.#undoSteps.length === 0) return error;
     /** @type {Promise<never>} */
     const tooLong = new Promise((_, reject) =>
-      setTimeout(reject, UNDO_PATIENCE_MS, new Error("the browser did not answer")),
+      setTimeout(reject, UNDO_TIMEOUT_MS, new Error("the browser did not answer")),
     );
     const outcomes = await Promise.allSettled(this.#undoSteps.map((step) => Promise.race([step(), tooLong])));
     const problems = outcomes.flatMap((outcome) =>
@@ -74,7 +74,7 @@ export class Turn {
       return new Failure(
         "outcome_unknown",
         cause,
-        "Close the site's tabs, and see what it holds with save_state.",
+        "Close the site's tabs, and see what it stores with save_state.",
       );
     }
     const { code, hint } =
@@ -90,19 +90,19 @@ export class Turn {
 /**
  * @template T
  * @param {Call} call
- * @param {(turn: Turn) => Promise<T>} work
+ * @param {(turn: Transaction) => Promise<T>} work
  */
-export async function inTurn(call, work) {
-  const [turn, earlier, over] = [new Turn(call), queue, Promise.withResolvers()];
+export async function inTransaction(call, work) {
+  const [transaction, earlier, over] = [new Transaction(call), queue, Promise.withResolvers()];
   queue = earlier.then(() => over.promise);
   try {
     call.awaiting = "an earlier action on cookies or storage";
-    await turn.step(() => earlier);
-    return await work(turn);
+    await transaction.step(() => earlier);
+    return await work(transaction);
   } catch (error) {
-    throw await turn.undo(error);
+    throw await transaction.undo(error);
   } finally {
-    await turn.close();
+    await transaction.close();
     over.resolve(undefined);
   }
 }

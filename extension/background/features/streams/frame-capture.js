@@ -3,37 +3,44 @@
 
 import { Failure } from "../../base/failure.js";
 import { onPolicyChange } from "../../base/notifications.js";
-import { command, glimpse, keepAttached, onDebugger, setFineFrames, wake } from "../../browser/debugger.js";
+import {
+  captureUnqueued,
+  command,
+  keepAttached,
+  onDebugger,
+  setFineFrames,
+  wake,
+} from "../../browser/debugger.js";
 import { linkIsBackedUp } from "../../link/channel.js";
 import { fitImage } from "../../page-client/image.js";
 import { PageGone } from "../../page-client/page.js";
 import { maskedPicture } from "../../page-client/screenshot.js";
 import { readRefusal } from "../../policy/policy.js";
 import { Call } from "../../sessions/call.js";
-import { holdOn } from "../../sessions/control.js";
+import { pauseRefusal } from "../../sessions/control.js";
 import { isManaged } from "../../store/pairing.js";
 
 const MIN_INTERVAL_MS = 100;
-const MAX_PAUSE_MS = 1000;
+const MAX_REST_MS = 1000;
 const PICTURE_TIMEOUT_MS = 10_000;
 const MAX_FRAME_BYTES = 512 << 10;
 const FORCE_TRIES = 3;
 
 /**
- * @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab
+ * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {{mime_type: string, data: string, width: number, height: number}} LiveFrame The size is the
  *   viewport's, in CSS pixels.
  * @typedef {{onFrame: (frame: LiveFrame) => void, shown: string}} Watcher
  * @typedef {{watcher: Watcher, tries: number, resolve: () => void, reject: (error: unknown) => void}} Demand
  */
 
-/** @type {Set<Camera>} */
-const cameras = new Set();
-/** @param {HeldTab} tab */
-const camerasOn = (tab) => [...cameras].filter((camera) => camera.tab === tab);
+/** @type {Set<FrameCapturer>} */
+const capturers = new Set();
+/** @param {SessionTab} tab */
+const capturersOf = (tab) => [...capturers].filter((capturer) => capturer.tab === tab);
 
 /** Takes one picture at a time, for all who watch a tab in the same way. */
-class Camera {
+class FrameCapturer {
   /** @type {Set<Watcher>} */
   watchers = new Set();
   /** @type {Demand[]} */
@@ -47,26 +54,26 @@ class Camera {
   #lastSignal = "";
   /** @type {Call | undefined} */
   #call;
-  #letGo;
+  #releaseDebugger;
 
   /**
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {boolean} masked
    */
   constructor(tab, masked) {
     this.tab = tab;
     this.masked = masked;
-    this.#letGo = keepAttached(tab);
-    cameras.add(this);
+    this.#releaseDebugger = keepAttached(tab);
+    capturers.add(this);
     setFineFrames(tab, true);
   }
 
   /** @param {Watcher} watcher */
   remove(watcher) {
     if (!this.watchers.delete(watcher) || this.watchers.size > 0) return;
-    cameras.delete(this);
-    if (camerasOn(this.tab).length === 0) setFineFrames(this.tab, false);
-    this.#letGo();
+    capturers.delete(this);
+    if (capturersOf(this.tab).length === 0) setFineFrames(this.tab, false);
+    this.#releaseDebugger();
   }
 
   refresh() {
@@ -114,9 +121,9 @@ class Camera {
 
   #refusal() {
     if (!this.masked) return null;
-    if (this.tab.shared && this.tab.personUntil > Date.now())
+    if (this.tab.shared && this.tab.personActiveUntil > Date.now())
       return new Failure("paused", "The person is using this tab.", "Frames go on when they stop.");
-    return holdOn(this.tab.session ?? "");
+    return pauseRefusal(this.tab.session ?? "");
   }
 
   #wanted() {
@@ -130,16 +137,16 @@ class Camera {
     await Promise.resolve();
     while (this.#wanted()) {
       const start = performance.now();
-      if (this.#demands.length > 0 || !linkIsBackedUp()) await this.#shoot();
+      if (this.#demands.length > 0 || !linkIsBackedUp()) await this.#capture();
       const took = performance.now() - start;
       // Resting as long as the picture took leaves a heavy page time for actions.
-      const pause = Math.max(MIN_INTERVAL_MS * 2 ** this.#failures - took, took);
-      await new Promise((resolve) => setTimeout(resolve, Math.min(pause, MAX_PAUSE_MS)));
+      const rest = Math.max(MIN_INTERVAL_MS * 2 ** this.#failures - took, took);
+      await new Promise((resolve) => setTimeout(resolve, Math.min(rest, MAX_REST_MS)));
     }
     this.#busy = false;
   }
 
-  async #shoot() {
+  async #capture() {
     const demands = this.#demands.splice(0);
     this.#stale = false;
     const call = new Call({
@@ -187,7 +194,7 @@ class Camera {
 /**
  * Runs no page script, since the person may be on a site that is off the list.
  * @param {Call} call
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @returns {Promise<LiveFrame>}
  */
 async function plainFrame(call, tab) {
@@ -195,14 +202,14 @@ async function plainFrame(call, tab) {
   const measuring = { expression: "({width: innerWidth, height: innerHeight})", returnByValue: true };
   const { width, height } = (await command(call, tab, "Runtime.evaluate", measuring)).result.value;
   const capture = { format: "jpeg", quality: 80, optimizeForSpeed: true };
-  const shot = await call.step(tab, () => glimpse(tab, capture));
+  const shot = await call.step(tab, () => captureUnqueued(tab, capture));
   const { mime_type, data } = await fitImage(shot.data, "image/jpeg", { width, height }, MAX_FRAME_BYTES);
   return { mime_type, data, width, height };
 }
 
 /**
  * Gives a frame at once, and another after each change.
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {{masked: boolean}} options Unmasked is only for the person who has taken over in the managed browser.
  * @param {(frame: LiveFrame) => void} onFrame
  * @returns {{force: () => Promise<void>, stop: () => void}} force resolves once onFrame has had a new frame,
@@ -210,30 +217,30 @@ async function plainFrame(call, tab) {
  */
 export function watchFrames(tab, { masked }, onFrame) {
   if (!masked && !isManaged()) throw new Error("Only the managed browser shows unmasked frames.");
-  const camera = camerasOn(tab).find((each) => each.masked === masked) ?? new Camera(tab, masked);
+  const capturer = capturersOf(tab).find((each) => each.masked === masked) ?? new FrameCapturer(tab, masked);
   const watcher = { onFrame, shown: "" };
   const stop = () => {
     unwatch();
-    camera.remove(watcher);
+    capturer.remove(watcher);
   };
   const unwatch = tab.watch(() => tab.gone && stop());
-  camera.watchers.add(watcher);
-  camera.noteDebugger(true);
-  return { force: () => camera.force(watcher), stop };
+  capturer.watchers.add(watcher);
+  capturer.noteDebugger(true);
+  return { force: () => capturer.force(watcher), stop };
 }
 
 onDebugger("Page.screencastFrame", (tab, { data }) => {
-  for (const camera of camerasOn(tab)) camera.noteSignal(data);
+  for (const capturer of capturersOf(tab)) capturer.noteSignal(data);
 });
 onDebugger("Page.frameNavigated", (tab, { frame }) => {
   if (frame.parentId) return;
-  for (const camera of camerasOn(tab)) camera.noteNavigation();
+  for (const capturer of capturersOf(tab)) capturer.noteNavigation();
 });
 for (const event of ["attached", "detached"]) {
   onDebugger(event, (tab) => {
-    for (const camera of camerasOn(tab)) camera.noteDebugger(event === "attached");
+    for (const capturer of capturersOf(tab)) capturer.noteDebugger(event === "attached");
   });
 }
 onPolicyChange(() => {
-  for (const camera of cameras) camera.notePolicy();
+  for (const capturer of capturers) capturer.notePolicy();
 });

@@ -2,11 +2,11 @@
 
 import { onPolicyChange } from "../../base/notifications.js";
 import { sendNotice } from "../../link/link.js";
-import { holdOn } from "../../sessions/control.js";
+import { pauseRefusal } from "../../sessions/control.js";
 import { tabsOf } from "../../sessions/tabs.js";
 import { sessionByKey } from "../../store/grants.js";
 
-/** @typedef {import("../../sessions/session-tab.js").HeldTab} HeldTab */
+/** @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab */
 
 /** @type {Set<Stream>} */
 const streams = new Set();
@@ -18,7 +18,7 @@ export class Stream {
   #unwatch;
 
   /**
-   * @param {HeldTab} tab
+   * @param {SessionTab} tab
    * @param {string} kind the name of its action
    * @param {() => void} onEnd called once, whatever ends it
    */
@@ -45,7 +45,7 @@ export class Stream {
    * @returns {boolean} false if it was withheld
    */
   push(chunk) {
-    if (!streams.has(this) || holdOn(this.session)) return false;
+    if (!streams.has(this) || pauseRefusal(this.session)) return false;
     return this.#tell("stream_chunk", { chunk: { ...chunk, sequence: ++this.#sequence } });
   }
 
@@ -58,7 +58,7 @@ export class Stream {
 }
 
 /**
- * @param {HeldTab} tab
+ * @param {SessionTab} tab
  * @param {string} kind
  */
 export const streamOf = (tab, kind) => [...streams].find((each) => each.tab === tab && each.kind === kind);

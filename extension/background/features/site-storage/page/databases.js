@@ -7,7 +7,7 @@
  * @typedef {{name: string, version: number, stores: StoredStore[]}} StoredDatabase
  */
 
-// A page that is asked to let go of a database may have transactions to finish.
+// A page that is asked to close a database may have transactions to finish.
 const DATABASE_RELEASE_MS = 1000;
 
 /** @type {IDBTransaction | undefined} the latest, so that one that waits behind a page's can be given up */
@@ -44,7 +44,7 @@ function databaseRequest(request, upgrade = abortUnlessFinished) {
     request.onblocked = () => {
       timer = setTimeout(() => {
         givenUp = true;
-        reject(new DOMException("a page holds it open; close the site's tabs first", "HeldOpen"));
+        reject(new DOMException("a page keeps it open; close the site's tabs first", "StillOpen"));
       }, DATABASE_RELEASE_MS);
     };
     request.onupgradeneeded = () => {
@@ -175,14 +175,14 @@ async function upgradeDatabase({ name, version, stores }) {
 
 /**
  * A blocked deletion cannot be called off, but a blocked upgrade can. So an upgrade that is always aborted
- * finds out whether pages let go.
+ * finds out whether pages close it.
  * @param {StoredDatabase} current
  */
-async function requireUnheld({ name, version }) {
+async function requireClosed({ name, version }) {
   await databaseRequest(indexedDB.open(name, version + 1)).then(
     (database) => database.close(),
     (error) => {
-      if (error.name === "HeldOpen") throw error;
+      if (error.name === "StillOpen") throw error;
     },
   );
 }
@@ -198,7 +198,7 @@ async function replaceDatabase(current, wanted, changed) {
     return changed(wanted);
   }
   if (current && (!wanted || wanted.version <= current.version)) {
-    await requireUnheld(current);
+    await requireClosed(current);
     changed(undefined);
     await databaseRequest(indexedDB.deleteDatabase(current.name));
   }

@@ -38,7 +38,7 @@ async function applyStatePlan() {
       const reading = exists ? readDatabase(wanted.name, (record) => record) : undefined;
       const before = await Promise.race([reading, stateGivenUp.promise]);
       if (stateCalledOff) throw new Error("the load was called off");
-      // Asking a page that does not let go leaves a request behind, which stalls the site's other pages.
+      // Asking a page that keeps the database open leaves a request behind, which stalls the site's other pages.
       if (before && statePlan.siteIsOpen && layoutOf(before) !== layoutOf(wanted))
         throw new Error("it has another version or other stores, and the site is open; close its tabs first");
       let now = before;
@@ -55,7 +55,7 @@ async function applyStatePlan() {
 /** @param {number} maxBytes */
 async function saveDatabases(maxBytes) {
   let room = maxBytes;
-  const spend = (/** @type {number} */ bytes) => {
+  const countBytes = (/** @type {number} */ bytes) => {
     room -= bytes;
     if (room < 0) throw new Error(`it takes the state past its limit of ${maxBytes >> 20} MiB`);
   };
@@ -70,8 +70,8 @@ async function saveDatabases(maxBytes) {
       try {
         const inline = (store.keyPath ?? store.keyPathArray) !== undefined;
         return {
-          keyEncoded: inline ? undefined : encodeStored(key, spend, later),
-          valueEncoded: encodeStored(value, spend, later),
+          keyEncoded: inline ? undefined : encodeStored(key, countBytes, later),
+          valueEncoded: encodeStored(value, countBytes, later),
         };
       } catch (error) {
         if (!(error instanceof UnsavableValue)) throw error;
@@ -79,7 +79,7 @@ async function saveDatabases(maxBytes) {
           JSON.stringify(part).slice(0, 100),
         );
         omitted.push(
-          `the record ${record} in the store ${storeName} of the database ${database}, which holds ${error.message}`,
+          `the record ${record} in the store ${storeName} of the database ${database}, which contains ${error.message}`,
         );
         return undefined;
       }

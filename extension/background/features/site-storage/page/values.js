@@ -43,16 +43,16 @@ function stateBytes(base64) {
 /**
  * Does not wait, so that a transaction stays open around it.
  * @param {unknown} root
- * @param {(bytes: number) => void} spend throws once the state is too large
+ * @param {(bytes: number) => void} countBytes throws once the state is too large
  * @param {(() => Promise<void>)[]} later receives the steps that complete the result
  * @throws {UnsavableValue}
  */
-function encodeStored(root, spend, later) {
+function encodeStored(root, countBytes, later) {
   /** @type {Map<object, number>} */
   const ids = new Map();
   /** @param {any} value @returns {unknown} */
   const encode = (value) => {
-    spend(typeof value === "string" ? value.length : 1);
+    countBytes(typeof value === "string" ? value.length : 1);
     for (const [v, constant] of STATE_CONSTANTS) if (Object.is(value, constant)) return { v };
     if (typeof value === "bigint") return { bi: String(value) };
     if (typeof value !== "object") return value;
@@ -65,7 +65,7 @@ function encodeStored(root, spend, later) {
   const members = (value) => Object.entries(value).map(([k, v]) => ({ k, v: encode(v) }));
   /** @param {Uint8Array} bytes */
   const binary = (bytes) => {
-    spend(bytes.length);
+    countBytes(bytes.length);
     return stateBase64(bytes);
   };
   /** @param {any} value @returns {object} */
@@ -106,7 +106,7 @@ function encodeStored(root, spend, later) {
         return { boxed: encode(value.valueOf()) };
       case "Blob":
       case "File": {
-        spend(value.size);
+        countBytes(value.size);
         const blob = { b: "", type: value.type, name: value.name, lastModified: value.lastModified };
         later.push(async () => {
           blob.b = stateBase64(new Uint8Array(await value.arrayBuffer()));
