@@ -38,7 +38,7 @@ dist:
 # The slowest package starts first. What the tests build themselves needs no cgo.
 test: $(NPM_STAMP)
 	@.ci/install browser display fonts pdf compiler
-	CGO_ENABLED=1 go test $(RACE_FLAGS) $(TEST_FLAGS) -exec 'env CGO_ENABLED=0' ./relay/internal/e2e $(CONCURRENT)
+	CGO_ENABLED=1 go test $(RACE_FLAGS) $(TEST_FLAGS) -exec 'env CGO_ENABLED=0' $(CONCURRENT)
 	go test $(TEST_FLAGS) ./jstests
 
 # Compiles what `make test` needs, which takes no browser.
@@ -47,7 +47,7 @@ test-packages:
 
 soak:
 	@.ci/install browser fonts
-	go test -count=1 -v -timeout 30m ./relay/internal/e2e -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
+	go test -count=1 -v -timeout 30m ./relay/internal/e2e/soak -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
 
 lint: $(GOLANGCI) $(NPM_STAMP)
 	$(GOLANGCI) run ./...
@@ -63,7 +63,7 @@ bench-peers: build $(PEERS_STAMP)
 	node $(PEERBENCH)/main.mjs $(BENCHFLAGS)
 
 bench: bench-peers
-	go test -run none -bench . -timeout 30m ./relay/internal/e2e ./relay/internal/nodes/natsnet
+	go test -run none -bench . -timeout 30m ./relay/internal/e2e/... ./relay/internal/nodes/natsnet
 
 node-modules: $(NPM_STAMP)
 

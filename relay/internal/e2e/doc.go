@@ -1,3 +1,4 @@
-// Package e2e tests relayd whole: the daemon, the real extension and a real
-// Chromium, against sites on loopback. It has no code but tests.
+// Package e2e groups the tests of relayd as a whole: the daemon, the real
+// extension and a real Chromium, against sites on loopback. Each folder tests
+// one subject, and the package rig has what they share.
 package e2e

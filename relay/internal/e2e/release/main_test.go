@@ -1,0 +1,11 @@
+// Package release tests the release files, built from the last commit. `make
+// release-check` runs all of it.
+package release
+
+import (
+	"testing"
+
+	"github.com/relayd/relayd/relay/internal/e2e/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }

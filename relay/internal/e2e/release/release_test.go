@@ -1,0 +1,108 @@
+//go:build linux
+
+package release
+
+import (
+	"archive/zip"
+	"bytes"
+	"debug/buildinfo"
+	"debug/elf"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/relayd/relayd/extension"
+	"github.com/relayd/relayd/relay/internal/chromium/chromiumtest"
+	. "github.com/relayd/relayd/relay/internal/e2e/rig"
+	. "github.com/relayd/relayd/relay/internal/relaytest"
+)
+
+// cloneCheckout gives the last commit, and so shows a file that was never added.
+func cloneCheckout(t *testing.T) string {
+	t.Helper()
+	root := Root()
+	prefix, err := exec.Command("git", "-C", root, "rev-parse", "--show-prefix").CombinedOutput()
+	if err != nil || len(bytes.TrimSpace(prefix)) > 0 {
+		t.Skipf("this test clones the source, and %s is not the top of a git checkout: %v %s", root, err, prefix)
+	}
+	clone := t.TempDir()
+	RunTool(t, clone, "git", "clone", "--quiet", "--depth=1", (&url.URL{Scheme: "file", Path: root}).String(), ".")
+	return clone
+}
+
+func packRelease(t *testing.T, source string) string {
+	t.Helper()
+	release := t.TempDir()
+	RunTool(t, source, "go", "run", "-trimpath", "./cmd/relayd/internal/dist", release, "linux/"+runtime.GOARCH)
+	return release
+}
+
+func TestAnInstalledProgramOutlivesItsSource(t *testing.T) {
+	t.Parallel()
+	chromiumtest.Path(t)
+	clone, installed := cloneCheckout(t), filepath.Join(t.TempDir(), "My Программы")
+	release := packRelease(t, clone)
+	RunTool(t, clone, "env", "GOBIN="+installed, "go", "install", "-trimpath", "./cmd/relayd")
+	Check(t, os.RemoveAll(clone))
+
+	top := fmt.Sprintf("relayd_%s_linux_%s", extension.Version, runtime.GOARCH)
+	RunTool(t, installed, "tar", "-xzf", filepath.Join(release, top+".tar.gz"))
+	unpacked := filepath.Join(installed, top)
+
+	for name, folder := range map[string]string{"from the archive": unpacked, "from go install": installed} {
+		t.Run("the demo runs "+name, func(t *testing.T) {
+			demo := InstallRelayd(t, filepath.Join(folder, "relayd")).Command(t, "demo")
+			demo.Dir = t.TempDir()
+			out, err := demo.Output()
+			Check(t, err)
+			WantIn(t, string(out), "Order received: Tide Tables, by courier, gift-wrapped.", "Done.")
+		})
+	}
+
+	t.Run("the archive contains a bare program, the manual and the unit", func(t *testing.T) {
+		for _, name := range []string{"README.md", "CHANGELOG.md", "config.example.toml", "docs/deployment.md", "docs/images/popup.png", "relayd.service"} {
+			Must(os.Stat(filepath.Join(unpacked, name)))
+		}
+		program := filepath.Join(unpacked, "relayd")
+		WantIn(t, Must(buildinfo.ReadFile(program)).String(), "CGO_ENABLED=0", "-trimpath=true")
+		binary := Must(elf.Open(program))
+		defer binary.Close()
+		for _, section := range []string{".symtab", ".debug_info", ".interp"} {
+			WantEqual(t, binary.Section(section), nil)
+		}
+	})
+
+	t.Run("the checksums cover every file", func(t *testing.T) {
+		checked := RunTool(t, release, "sha256sum", "-c", "checksums.txt")
+		WantEqual(t, strings.Count(checked, "\n"), len(Must(os.ReadDir(release)))-1)
+	})
+
+	t.Run("the extension's zip contains what the program writes", func(t *testing.T) {
+		written, unzipped := t.TempDir(), t.TempDir()
+		InstallRelayd(t, filepath.Join(unpacked, "relayd")).Run(t, "extension", "--dir", written)
+		archive := Must(zip.OpenReader(filepath.Join(release, "relayd-extension_"+extension.Version+".zip")))
+		defer archive.Close()
+		Must(fs.Stat(archive, "manifest.json"))
+		Check(t, os.CopyFS(unzipped, archive))
+		RunTool(t, written, "diff", "-r", "--exclude", ".relayd-files.json", ".", unzipped)
+	})
+}
+
+func TestAReleaseIsReproducible(t *testing.T) {
+	t.Parallel()
+	first, second := cloneCheckout(t), t.TempDir()
+	// The copy has another path, no history, an extra file, and a file of another mode and age.
+	Check(t, os.CopyFS(second, os.DirFS(first)))
+	Check(t, os.RemoveAll(filepath.Join(second, ".git")))
+	Check(t, os.WriteFile(filepath.Join(second, "docs", ".DS_Store"), nil, 0o600))
+	Check(t, os.Chmod(filepath.Join(second, "README.md"), 0o600))
+	Check(t, os.Chtimes(filepath.Join(second, "README.md"), time.Time{}, time.Unix(1e9, 0)))
+	RunTool(t, packRelease(t, first), "diff", "-r", ".", packRelease(t, second))
+}

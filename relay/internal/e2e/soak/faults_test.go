@@ -1,0 +1,140 @@
+//go:build linux
+
+package soak
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/relayd/relayd/relay/action"
+	. "github.com/relayd/relayd/relay/internal/e2e/rig"
+	. "github.com/relayd/relayd/relay/internal/relaytest"
+)
+
+type soakFault struct {
+	name   string
+	strike func(*testing.T)
+}
+
+// restartingFaults end the worker or the daemon, which then have only what they stored.
+func (s *soakTrial) restartingFaults() []soakFault {
+	restart := func(name string, strike func(*testing.T)) soakFault {
+		return soakFault{name, func(t *testing.T) {
+			s.makePromises(t)
+			s.breakLink(t, strike)
+			s.awaitService(t, name)
+			s.checkPromises(t)
+		}}
+	}
+	return []soakFault{
+		restart("worker stopped", func(t *testing.T) { s.EndWorker(t) }),
+		restart("extension reloaded", s.reloadExtension),
+		restart("browser killed", s.killBrowser),
+		restart("daemon killed", s.killDaemon),
+	}
+}
+
+// passingFaults leave both running, so whatever they leak adds up.
+func (s *soakTrial) passingFaults() []soakFault {
+	return []soakFault{
+		{"link cut", s.cutLink},
+		{"tab closed", s.closeATab},
+		{"tab crashed", s.crashATab},
+	}
+}
+
+func (s *soakTrial) breakLink(t *testing.T, strike func(*testing.T)) {
+	before := s.link()
+	strike(t)
+	Eventually(t, "the browser makes a new link", func() bool { return s.link() != before })
+}
+
+func (s *soakTrial) cutLink(t *testing.T) {
+	s.breakLink(t, func(*testing.T) { s.forwarder.Cut() })
+}
+
+func (s *soakTrial) reloadExtension(t *testing.T) {
+	s.worker(t, func(worker *Page) { worker.Eval(t, `setTimeout(() => chrome.runtime.reload())`) })
+}
+
+func (s *soakTrial) killBrowser(t *testing.T) {
+	Check(t, syscall.Kill(s.PID(), syscall.SIGKILL))
+	<-s.Done()
+	s.launch(t)
+}
+
+func (s *soakTrial) killDaemon(t *testing.T) {
+	s.lives.Add(1)
+	Check(t, s.process.Process.Kill())
+	_ = s.process.Wait()
+	s.serve(t, s.address())
+	s.lives.Add(1)
+}
+
+func (s *soakTrial) sessionsTabs(t *testing.T) []Target {
+	return slices.DeleteFunc(s.Targets(t), func(tab Target) bool {
+		return tab.Type != "page" || !strings.HasPrefix(tab.URL, s.ledger.pageURL)
+	})
+}
+
+// strikeATab tries again if a session has just closed the tab that was chosen.
+func (s *soakTrial) strikeATab(t *testing.T, strike func(targetID string) bool) {
+	choice := s.random.IntN(1 << 16)
+	Eventually(t, "a session's tab is struck", func() bool {
+		tabs := s.sessionsTabs(t)
+		return len(tabs) > 0 && strike(tabs[choice%len(tabs)].TargetID)
+	})
+}
+
+func (s *soakTrial) closeATab(t *testing.T) {
+	s.strikeATab(t, func(id string) bool { return s.Try("", "Target.closeTarget", Obj{"targetId": id}, nil) == nil })
+}
+
+func (s *soakTrial) crashATab(t *testing.T) {
+	crashes := s.crashes.Load()
+	s.strikeATab(t, func(id string) bool {
+		var attached struct{ SessionID string }
+		if s.Try("", "Target.attachToTarget", Obj{"targetId": id, "flatten": true}, &attached) != nil {
+			return false
+		}
+		// The command has no answer if it works, and is lost if the tab is between two pages.
+		ctx, cancel := context.WithTimeout(t.Context(), soakPause)
+		defer cancel()
+		_ = s.Call(ctx, attached.SessionID, "Page.crash", nil, nil)
+		return s.crashes.Load() > crashes
+	})
+}
+
+// soakPromises are decisions that were confirmed just before a fault, and must outlast all later ones.
+type soakPromises struct {
+	revoked     []*Agent
+	deniedSites []string
+}
+
+func (s *soakTrial) makePromises(t *testing.T) {
+	site := s.ledger.site.OriginOf(fmt.Sprintf("no%d.test", len(s.promises.deniedSites)))
+	popup := s.OpenPopup(t)
+	doomed := &Agent{Tokens: Must(s.Owner.Mint(t.Context(), action.TokenRequest{Key: true})), T: t, URL: s.url}
+	doomed.Do("list_tabs")
+	popup.TellWorker(t, fmt.Sprintf(`{type: "setAnswer", site: %q, allow: false}`, site))
+	popup.Close(t)
+	Check(t, s.Owner.Revoke(t.Context(), doomed.SessionID))
+	s.promises = soakPromises{append(s.promises.revoked, doomed), append(s.promises.deniedSites, site)}
+}
+
+// checkPromises leaves the pairing's secret and the person's yes to the sessions, which need both to be served.
+func (s *soakTrial) checkPromises(t *testing.T) {
+	WantEqual(t, len(s.PairedBrowserNames()), 1)
+	for _, revoked := range s.promises.revoked {
+		revoked.Fails(action.CodeUnauthorized, "list_tabs")
+	}
+	asker := &Agent{Tokens: Must(s.Owner.Mint(t.Context(), action.TokenRequest{})), T: t, URL: s.url}
+	for _, site := range s.promises.deniedSites {
+		asker.Fails(action.CodeDenied, "open_tab", Obj{"url": site})
+	}
+	Check(t, s.Owner.Revoke(t.Context(), asker.SessionID))
+}

@@ -1,0 +1,111 @@
+//go:build linux
+
+package soak
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	. "github.com/relayd/relayd/relay/internal/e2e/rig"
+	. "github.com/relayd/relayd/relay/internal/relaytest"
+)
+
+// The room for what is no leak: a spare connection, a map that has grown, code that has been compiled.
+const (
+	soakSpareGoroutines = 4
+	soakSpareFiles      = 2
+	soakSpareDaemonKiB  = 256
+	soakSpareWorkerKiB  = 384
+)
+
+type soakLevel struct {
+	// These two tell one daemon, and one worker, from the next.
+	daemonPID   int
+	workerStart any
+
+	goroutines, files, daemonKiB, workerKiB int
+}
+
+func (l soakLevel) String() string {
+	return fmt.Sprintf("daemon: %d goroutines, %d file descriptors, %d KiB of heap; worker: %d KiB of heap", l.goroutines, l.files, l.daemonKiB, l.workerKiB)
+}
+
+// measureAtRest first closes the sessions' tabs, since the worker rightly remembers the refs of an open one.
+func (s *soakTrial) measureAtRest(t *testing.T) soakLevel {
+	if s.tabsInMemory(t) == 0 {
+		t.Fatal("the count of the worker's tabs misses the open ones")
+	}
+	for _, session := range s.sessions {
+		clear(session.tabs)
+		Eventually(t, session.name+" has closed its tabs", func() bool {
+			session.tidy()
+			return !session.untidy
+		})
+	}
+	// Closed popups leave idle connections behind, which this ends.
+	s.cutLink(t)
+	for _, session := range s.sessions {
+		session.tidy()
+	}
+	// Its timers keep a closed tab for some seconds.
+	Eventually(t, "the worker has forgotten the closed tabs", func() bool { return s.tabsInMemory(t) == 0 })
+	return s.measure(t)
+}
+
+func (s *soakTrial) tabsInMemory(t *testing.T) (count int) {
+	s.worker(t, func(worker *Page) {
+		var answer struct {
+			Result, Objects struct {
+				ObjectID string
+				Value    int
+			}
+		}
+		worker.Call(t, "Runtime.evaluate", Obj{"expression": "Object.prototype"}, &answer)
+		worker.Call(t, "Runtime.queryObjects", Obj{"prototypeObjectId": answer.Result.ObjectID}, &answer)
+		countTabs := `function () { return this.filter(each => Object.hasOwn(each, "drivenUntil")).length }`
+		worker.Call(t, "Runtime.callFunctionOn", Obj{"objectId": answer.Objects.ObjectID, "functionDeclaration": countTabs}, &answer)
+		count = answer.Result.Value
+	})
+	return count
+}
+
+func (s *soakTrial) measure(t *testing.T) soakLevel {
+	soakClient.CloseIdleConnections()
+	http.DefaultClient.CloseIdleConnections()
+	// The link stays, and the owner's client and the browser may each keep a spare.
+	Eventually(t, "the sessions' connections have closed", func() bool { return Must(s.Owner.Health(t.Context())).Connections <= 2+soakSpareFiles })
+	usage := Must(s.Owner.Usage(t.Context()))
+	level := soakLevel{daemonPID: s.process.Process.Pid, goroutines: usage.Goroutines, daemonKiB: int(usage.HeapBytes >> 10)}
+	level.files = len(Must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", level.daemonPID))))
+	s.worker(t, func(worker *Page) {
+		var heap struct{ UsedSize float64 }
+		worker.Call(t, "HeapProfiler.collectGarbage", nil, nil)
+		worker.Call(t, "Runtime.getHeapUsage", nil, &heap)
+		level.workerKiB, level.workerStart = int(heap.UsedSize)>>10, worker.Eval(t, "performance.timeOrigin")
+	})
+	return level
+}
+
+func (s *soakTrial) checkLevel(t *testing.T, before soakLevel) {
+	after := s.measureAtRest(t)
+	// What a timer still keeps is no leak.
+	for deadline := time.Now().Add(Timeout); after.exceeds(before) && time.Now().Before(deadline); after = s.measure(t) {
+		time.Sleep(time.Second)
+	}
+	t.Logf("before the last stretch, %v", before)
+	t.Logf("after it, %v", after)
+	if after.daemonPID != before.daemonPID || after.workerStart != before.workerStart {
+		t.Error("the daemon or the worker restarted between the two measurements")
+	}
+	if after.exceeds(before) {
+		t.Error("the daemon or the worker leaks")
+	}
+}
+
+func (l soakLevel) exceeds(before soakLevel) bool {
+	return l.goroutines > before.goroutines+soakSpareGoroutines || l.files > before.files+soakSpareFiles ||
+		l.daemonKiB > before.daemonKiB+soakSpareDaemonKiB || l.workerKiB > before.workerKiB+soakSpareWorkerKiB
+}

@@ -1,0 +1,212 @@
+//go:build linux
+
+package soak
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/relayd/relayd/relay/action"
+	. "github.com/relayd/relayd/relay/internal/e2e/rig"
+	. "github.com/relayd/relayd/relay/internal/relaytest"
+)
+
+const (
+	soakTimeout = 15 * time.Second
+	// soakMargin is how late an answer may be. It is wide, for a busy machine: what it catches is a call that hangs.
+	soakMargin = 10 * time.Second
+	// soakPause keeps a retry from spinning.
+	soakPause = 200 * time.Millisecond
+	// Every page has the same rows, so an action in the wrong tab finds its target. A row is used once.
+	soakRows = 12
+)
+
+var soakClient = &http.Client{Timeout: soakTimeout + soakMargin, Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
+
+// A soakTab is what a session believes of one of its tabs.
+type soakTab struct {
+	// id is relayd's name for it, and tag the pages'.
+	id, tag string
+	// page is empty after a failure, when the session no longer knows what the tab shows.
+	page string
+	row  int
+}
+
+// A soakSession is a careful agent: it never repeats an action, and after a failure it starts on a new page.
+type soakSession struct {
+	action.Tokens
+	trial  *soakTrial
+	name   string
+	random *rand.Rand
+	tabs   []soakTab
+	// current is empty while the session is unsure which tab that is.
+	current string
+	// untidy is set while it may own a tab that it has no use for.
+	untidy     bool
+	lastServed atomic.Int64
+}
+
+func newSoakSession(t *testing.T, trial *soakTrial, number uint64, random *rand.Rand) *soakSession {
+	s := &soakSession{trial: trial, name: fmt.Sprint("session", number), random: random, tabs: make([]soakTab, 1)}
+	if number%4 == 0 {
+		s.tabs = make([]soakTab, 2)
+	}
+	s.Tokens = Must(trial.Owner.Mint(t.Context(), action.TokenRequest{Name: s.name, Key: true}))
+	return s
+}
+
+func (s *soakSession) step() {
+	tab, roll := &s.tabs[s.random.IntN(len(s.tabs))], s.random.IntN(100)
+	switch {
+	case s.untidy:
+		s.tidy()
+	case tab.id == "":
+		s.open(tab)
+	case tab.page == "" || tab.row == soakRows || roll < 6:
+		s.navigate(tab)
+	case roll < 12 && tab.id != s.current:
+		s.choose(tab)
+	case roll < 45:
+		s.input(tab, "click")
+	case roll < 65:
+		s.input(tab, "fill")
+	case roll < 80:
+		s.input(tab, "type")
+	default:
+		s.snapshot(tab)
+	}
+}
+
+func (s *soakSession) tidy() {
+	listed := s.call("list_tabs", "", nil)
+	s.untidy = !listed.succeeded()
+	for _, owned := range listed.List("result.tabs") {
+		id := owned.(Obj)["tab_id"].(string)
+		if !slices.ContainsFunc(s.tabs, func(tab soakTab) bool { return tab.id == id }) && !s.call("close_tab", id, nil).succeeded() {
+			s.untidy = true
+		}
+	}
+}
+
+func (s *soakSession) open(tab *soakTab) {
+	tag := s.trial.ledger.newTag()
+	opened := s.load("open_tab", "", tag, tag, "&tab="+tag)
+	s.current, s.untidy = "", !opened.succeeded()
+	if opened.succeeded() {
+		s.current = opened.Text("result.opened_tab.tab_id")
+		*tab = soakTab{id: s.current, tag: tag, page: tag}
+	}
+}
+
+func (s *soakSession) navigate(tab *soakTab) {
+	tab.page, tab.row = s.trial.ledger.newTag(), 0
+	loaded := s.load("navigate", s.nameOf(tab), tab.tag, tab.page, "")
+	s.learn(tab, loaded)
+}
+
+func (s *soakSession) load(name, tabID, tabTag, page, query string) *soakCall {
+	url := fmt.Sprintf("%s?rows=%d&page=%s%s", s.trial.ledger.pageURL, soakRows, page, query)
+	return s.call(name, tabID, Obj{"url": url}, page+" requested", tabTag+" "+page+" loaded")
+}
+
+func (s *soakSession) choose(tab *soakTab) {
+	s.current = ""
+	if s.call("select_tab", tab.id, nil).succeeded() {
+		s.current = tab.id
+	}
+}
+
+func (s *soakSession) input(tab *soakTab, name string) {
+	control, text := name+strconv.Itoa(tab.row), s.trial.ledger.newTag()
+	tab.row++
+	place, payload := tab.tag+" "+tab.page+" "+control, Obj{"selector": "#" + control}
+	var effects []string
+	switch name {
+	case "click":
+		effects = []string{place}
+	case "fill":
+		payload["value"] = text
+		payload, effects = Obj{"fields": []Obj{payload}}, []string{place + "=" + text}
+	case "type":
+		payload["text"] = text
+		for i := range text {
+			effects = append(effects, place+"="+text[:i+1])
+		}
+	}
+	s.learn(tab, s.call(name, s.nameOf(tab), payload, effects...))
+}
+
+func (s *soakSession) snapshot(tab *soakTab) {
+	seen := s.call("snapshot", s.nameOf(tab), nil)
+	seen.wrongPage = seen.succeeded() && !strings.Contains(seen.Text("result.text"), "Page "+tab.page+".")
+	s.learn(tab, seen)
+}
+
+// nameOf leaves it to relayd to know the current tab.
+func (s *soakSession) nameOf(tab *soakTab) string {
+	if tab.id == s.current {
+		return ""
+	}
+	return tab.id
+}
+
+func (s *soakSession) learn(tab *soakTab, c *soakCall) {
+	switch {
+	case c.succeeded():
+		s.lastServed.Store(c.number)
+	// The hint for a page that hangs is to close it. Chrome can lose a page's report as the extension reloads.
+	case c.outcome() == string(action.CodeNoTab), c.outcome() == string(action.CodeTimeout) && c.action == "navigate":
+		*tab, s.untidy = soakTab{}, true
+	default:
+		tab.page = ""
+	}
+}
+
+func (s *soakSession) call(name, tabID string, payload Obj, effects ...string) *soakCall {
+	body := Obj{"action": name, "timeout_ms": soakTimeout.Milliseconds()}
+	if payload != nil {
+		body[name] = payload
+	}
+	if tabID != "" {
+		body["tab_id"] = tabID
+	}
+	c := s.trial.ledger.begin(s.name, name, effects)
+	life, start := s.trial.lives.Load(), time.Now()
+	c.Reply = s.post(body)
+	c.took, c.daemonDied = time.Since(start), life%2 == 1 || s.trial.lives.Load() != life
+	if c.Status == http.StatusOK {
+		s.trial.answered.Add(1)
+	}
+	if !c.succeeded() {
+		time.Sleep(soakPause)
+	}
+	return c
+}
+
+// post differs from an agent's in that it gives up, and takes half an answer for none.
+func (s *soakSession) post(body Obj) Reply {
+	request := Must(http.NewRequest(http.MethodPost, s.trial.url+action.Route+"/actions", bytes.NewReader(Must(json.Marshal(body)))))
+	request.Header.Set("Authorization", "Bearer "+s.RelayToken)
+	response, err := soakClient.Do(request)
+	if err != nil {
+		return Reply{Raw: err.Error()}
+	}
+	defer response.Body.Close()
+	raw, err := io.ReadAll(response.Body)
+	if err != nil {
+		return Reply{Raw: err.Error()}
+	}
+	answer := Reply{Status: response.StatusCode, Raw: string(raw)}
+	_ = json.Unmarshal(raw, &answer.Body)
+	return answer
+}

@@ -1,0 +1,126 @@
+//go:build linux
+
+package soak
+
+import (
+	"flag"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/relayd/relayd/relay/internal/relaytest"
+)
+
+var (
+	soakActions  = flag.Int("soak.actions", 200, "the least number of actions in TestSoak")
+	soakSessions = flag.Int("soak.sessions", 4, "how many sessions work at once in TestSoak")
+	soakSeed     = flag.Uint64("soak.seed", 1, "chooses TestSoak's actions and faults; 0 draws a seed")
+)
+
+const soakActionsPerFault = 100
+
+// A soakTrial is sessions at work, and the faults that befall them.
+type soakTrial struct {
+	*soakRig
+	random   *rand.Rand
+	ledger   *soakLedger
+	sessions []*soakSession
+	// answered paces the trial, so that a slow machine does the same work as a fast one.
+	answered atomic.Int64
+	// While awaitedSince is set, sessions that are served again wait for the rest, or an outage would use up the actions.
+	awaitedSince atomic.Int64
+	faults       map[string]int
+	promises     soakPromises
+}
+
+func TestSoak(t *testing.T) {
+	seed := *soakSeed
+	if seed == 0 {
+		seed = uint64(rand.Uint32()) + 1
+	}
+	t.Logf("-soak.seed %d -soak.actions %d -soak.sessions %d", seed, *soakActions, *soakSessions)
+	s := &soakTrial{ledger: newSoakLedger(t), random: rand.New(rand.NewPCG(seed, 0)), faults: map[string]int{}}
+	s.soakRig = newSoakRig(t, s.ledger.site.OriginOf("a.test"))
+	for number := range uint64(*soakSessions) {
+		s.sessions = append(s.sessions, newSoakSession(t, s, number, rand.New(rand.NewPCG(seed, number+1))))
+	}
+	// A trial that gives up halfway still says what went wrong until then.
+	defer func() {
+		t.Logf("%d actions answered; faults: %v", s.answered.Load(), s.faults)
+		s.ledger.judge(t)
+		s.checkAuditLog(t)
+	}()
+
+	tenth := *soakActions / 10
+	s.stretch(t, 5*tenth, s.restartingFaults(), s.passingFaults())
+	// The last daemon and the last worker fill their caches before they are measured.
+	s.stretch(t, tenth)
+	before := s.measureAtRest(t)
+	s.stretch(t, 4*tenth, s.passingFaults())
+	s.checkLevel(t, before)
+	s.checkPromises(t)
+}
+
+// stretch has the sessions do a number of actions, among which it spreads every fault at least once.
+func (s *soakTrial) stretch(t *testing.T, actions int, kinds ...[]soakFault) {
+	var working sync.WaitGroup
+	var over atomic.Bool
+	defer working.Wait()
+	defer over.Store(true)
+	for _, session := range s.sessions {
+		working.Go(func() {
+			for !over.Load() {
+				if since := s.awaitedSince.Load(); since > 0 && session.lastServed.Load() > since {
+					time.Sleep(soakPause / 10)
+					continue
+				}
+				session.step()
+			}
+		})
+	}
+	start, faults := s.answered.Load(), s.dealFaults(actions/soakActionsPerFault, kinds)
+	s.awaitService(t, "a rest")
+	for i, fault := range faults {
+		s.awaitAnswers(t, max(start+int64(i*actions/len(faults)), s.answered.Load())+1+s.random.Int64N(int64(*soakSessions)))
+		s.ledger.noteFault(fault.name)
+		s.faults[fault.name]++
+		struck := time.Now()
+		fault.strike(t)
+		s.awaitService(t, fault.name)
+		t.Logf("%6d %s; all served again after %v", s.answered.Load(), fault.name, time.Since(struck).Round(time.Millisecond))
+	}
+	s.awaitAnswers(t, start+int64(actions))
+}
+
+// dealFaults deals whole shuffled packs, until there are enough.
+func (s *soakTrial) dealFaults(least int, kinds [][]soakFault) (faults []soakFault) {
+	for len(kinds) > 0 && len(faults) < max(least, 1) {
+		dealt := len(faults)
+		for _, kind := range kinds {
+			faults = append(faults, kind...)
+		}
+		pack := faults[dealt:]
+		s.random.Shuffle(len(pack), func(i, j int) { pack[i], pack[j] = pack[j], pack[i] })
+	}
+	return faults
+}
+
+func (s *soakTrial) awaitAnswers(t *testing.T, count int64) {
+	t.Helper()
+	for seen := s.answered.Load(); seen < count; seen = s.answered.Load() {
+		Eventually(t, "another action is answered", func() bool { return s.answered.Load() > seen })
+	}
+}
+
+// awaitService waits until each session has succeeded in a page with a call that began after now.
+func (s *soakTrial) awaitService(t *testing.T, after string) {
+	t.Helper()
+	now := s.ledger.begun.Load() + 1
+	s.awaitedSince.Store(now)
+	defer s.awaitedSince.Store(0)
+	for _, session := range s.sessions {
+		Eventually(t, session.name+" is served again after "+after, func() bool { return session.lastServed.Load() > now })
+	}
+}
