@@ -23,7 +23,7 @@ const Version = "0.1.0"
 var files embed.FS
 
 // Write puts the unpacked extension into dir. It replaces an earlier copy, whose
-// outdated files it removes, and refuses a folder that holds anything else.
+// outdated files it removes, and refuses a folder that contains anything else.
 func Write(dir string) error {
 	if err := checkFolder(dir); err != nil {
 		return err

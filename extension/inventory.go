@@ -49,7 +49,7 @@ func renewInventory(dir string) error {
 			if !fs.ValidPath(name) || slices.Contains(current.Files, name) {
 				continue
 			}
-			// The first folder that still holds something ends the climb.
+			// The first folder that still contains something ends the climb.
 			for name != "." && root.Remove(name) == nil {
 				name = path.Dir(name)
 			}

@@ -113,20 +113,20 @@ func TestBadMintRequestsChangeNothing(t *testing.T) {
 	r := newRig(t)
 	before, long := r.stored(), strings.Repeat("é", 65)
 	for cause, request := range map[string]MintRequest{
-		"session id has 130 bytes": {SessionID: long},
-		`"a\nb" contains a control`:   {SessionID: "a\nb"},
-		"not valid UTF-8":          {SessionID: "a\xff"},
-		"name has 130 bytes":       {Grant: Grant{Name: long}},
-		`"\x1b[2J"`:                {Grant: Grant{Name: "\x1b[2J"}},
-		`"a\u202eb"`:               {Grant: Grant{Name: "a\u202eb"}},
-		"browser name":             {Grant: Grant{Browser: "a\u0085"}},
-		`extension id "a/b"`:       {Grant: Grant{ExtensionID: "a/b"}},
-		"extension id has 129":     {Grant: Grant{ExtensionID: strings.Repeat("a", 129)}},
-		"33 scopes":                {Grant: Grant{Scopes: make([]string, 33)}},
-		"scope has 130":            {Grant: Grant{Scopes: []string{long}}},
-		"257 entries":              {Grant: Grant{Allow: make([]string, 257)}},
-		"16385 bytes":              {Grant: Grant{Allow: []string{strings.Repeat("a", 16385)}}},
-		"allowlist is not valid":   {Grant: Grant{Allow: []string{"\xff"}}},
+		"session id has 130 bytes":  {SessionID: long},
+		`"a\nb" contains a control`: {SessionID: "a\nb"},
+		"not valid UTF-8":           {SessionID: "a\xff"},
+		"name has 130 bytes":        {Grant: Grant{Name: long}},
+		`"\x1b[2J"`:                 {Grant: Grant{Name: "\x1b[2J"}},
+		`"a\u202eb"`:                {Grant: Grant{Name: "a\u202eb"}},
+		"browser name":              {Grant: Grant{Browser: "a\u0085"}},
+		`extension id "a/b"`:        {Grant: Grant{ExtensionID: "a/b"}},
+		"extension id has 129":      {Grant: Grant{ExtensionID: strings.Repeat("a", 129)}},
+		"33 scopes":                 {Grant: Grant{Scopes: make([]string, 33)}},
+		"scope has 130":             {Grant: Grant{Scopes: []string{long}}},
+		"257 entries":               {Grant: Grant{Allow: make([]string, 257)}},
+		"16385 bytes":               {Grant: Grant{Allow: []string{strings.Repeat("a", 16385)}}},
+		"allowlist is not valid":    {Grant: Grant{Allow: []string{"\xff"}}},
 	} {
 		_, err := r.Mint(request)
 		fails(t, err, ErrInvalid)
