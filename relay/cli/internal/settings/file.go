@@ -104,6 +104,8 @@ func syntaxError(file string, text document, err error) error {
 	switch {
 	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
 		hint = "save the file as UTF-8"
+	case strings.HasPrefix(strings.TrimSpace(line), "```"):
+		hint = "remove the Markdown fence around the settings"
 	case strings.ContainsAny(line, "“”‘’"):
 		hint = "replace the curly quotes with straight ones"
 	case strings.Contains(line, "\u00a0"):

@@ -203,6 +203,7 @@ func TestMistakesInTheFileAreLocated(t *testing.T) {
 		`managed.path = "C:\tools\brave"`:    {"single quotes"},
 		`managed.path = "C:\Program Files"`:  {"line 1", "single quotes"},
 		"\nlog.level = info":                 {"line 2", "not valid TOML"},
+		"```toml\n[log]\n```":                {"line 1", "Markdown fence"},
 		"log.level = “info”":                 {"curly quotes"},
 		"managed.path = 'caf\xe9'":           {"line 1", "save the file as UTF-8"},
 		"[log]\nlevel = 'info'\nlevel = 'x'": {"line 3", "once"},
