@@ -14,6 +14,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/audit"
 	"github.com/relayd/relayd/relay/internal/home"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func (r *rig) records() (records []audit.Record) {
@@ -76,7 +77,7 @@ func TestActionsAreAuditedWithoutContent(t *testing.T) {
 		"action"+who+"list_tabs ok step 1",
 		"action"+who+"press paused step 2",
 		"action"+who+"batch paused")
-	raw := string(must(os.ReadFile(filepath.Join(home.AuditDir(r.options.Home), "000001.jsonl"))))
+	raw := string(relaytest.Must(os.ReadFile(filepath.Join(home.AuditDir(r.options.Home), "000001.jsonl"))))
 	if strings.Contains(strings.ToUpper(raw), "SECRET") || strings.Contains(raw, token) {
 		t.Errorf("the log holds content:\n%s", raw)
 	}
@@ -101,7 +102,7 @@ func TestPairingsAndTokensAreAudited(t *testing.T) {
 		"pairing work unpair ok", "pairing pair wrong_code", "token job work refresh ok count 1")
 }
 
-func TestStrangersAreAuditedInSummary(t *testing.T) {
+func TestUnknownCallersAreAuditedInSummary(t *testing.T) {
 	r := start(t, Options{})
 	for i := range 50 {
 		r.act(fmt.Sprint("wrong", i), listTabs).refused("unauthorized")
@@ -140,7 +141,7 @@ func TestThePersonRevokesOnlyTheirBrowsersSessions(t *testing.T) {
 	fake := r.pair().obliging()
 	mine, witness := r.session(`{"session_id":"mine"}`).RelayToken, r.session(`{"session_id":"witness"}`).RelayToken
 	r.pair().obliging()
-	theirs := r.session(`{"session_id":"theirs","browser":"` + r.pairedNames()[1] + `"}`).RelayToken
+	theirs := r.session(`{"session_id":"theirs","browser":"` + r.browsers.PairedNames()[1] + `"}`).RelayToken
 	before, earlier := len(r.records()), time.Now().Add(-time.Hour).UnixMilli()
 	fake.notify(map[string]any{"kind": "person", "what": "consent", "session": r.keyOf("mine"), "site": "https://a.test/x", "answer": "always", "at": earlier})
 	fake.notify(map[string]any{"kind": "person", "what": "stop_all", "session": r.keyOf("theirs"), "answer": "free text"})

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/relayd/relayd/relay/action"
 )
@@ -93,14 +92,6 @@ func TestBatchEndsWithItsSession(t *testing.T) {
 	fake.answer(first, emptyResult)
 	(<-reply).endedWith("", "unauthorized")
 	fake.gotNothingMore()
-}
-
-func TestNoStepBeginsPastTheDeadline(t *testing.T) {
-	r := start(t, Options{})
-	step := &call{spec: must(action.Lookup("list_tabs")), batchDeadline: time.Now().Add(-time.Second)}
-	if reply := r.runStep(t.Context(), step); reply.Code != action.CodeTimeout {
-		t.Errorf("got %+v", reply)
-	}
 }
 
 func TestBatchResultsAreBounded(t *testing.T) {

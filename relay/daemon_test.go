@@ -13,6 +13,8 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/home"
+	"github.com/relayd/relayd/relay/internal/relaytest"
+	"github.com/relayd/relayd/relay/internal/server"
 )
 
 func startError(t *testing.T, dir, listen string) error {
@@ -25,12 +27,12 @@ func startError(t *testing.T, dir, listen string) error {
 
 func TestListensOnLoopbackOnly(t *testing.T) {
 	for typed, want := range map[string]string{"127.0.0.1:1": "127.0.0.1:1", "LocalHost:1": "127.0.0.1:1", "[::1]:1": "[::1]:1"} {
-		if got, err := loopbackAddress(typed); got != want || err != nil {
+		if got, err := server.LoopbackAddress(typed); got != want || err != nil {
 			t.Errorf("%s gave %q, %v; want %s", typed, got, err, want)
 		}
 	}
 	// No daemon can start in a file, so even a broken guard binds nothing here.
-	notAFolder := must(os.Executable())
+	notAFolder := relaytest.Must(os.Executable())
 	for _, address := range []string{"0.0.0.0:0", ":0", "[::]:0", "relay.test:0", "localhost.relay.test:0", "192.0.2.1:0", "127.0.0.2:0"} {
 		wantError(t, startError(t, notAFolder, address), address, "loopback only")
 	}
@@ -39,13 +41,13 @@ func TestListensOnLoopbackOnly(t *testing.T) {
 	}
 }
 
-func TestTakenPortIsNamedAndItsHolderLives(t *testing.T) {
+func TestTakenPortIsNamedAndItsOwnerLives(t *testing.T) {
 	holder := httptest.NewServer(http.NotFoundHandler())
 	defer holder.Close()
 	dir, address := t.TempDir(), holder.Listener.Addr().String()
 	wantError(t, startError(t, dir, address), address+" is already in use", "--listen 127.0.0.1:")
 	r := start(t, Options{Home: dir})
-	if got := r.exchange(must(http.NewRequest(http.MethodGet, holder.URL, nil))); got.status != http.StatusNotFound {
+	if got := r.exchange(relaytest.Must(http.NewRequest(http.MethodGet, holder.URL, nil))); got.status != http.StatusNotFound {
 		t.Errorf("the port's holder answered %d", got.status)
 	}
 }
@@ -53,7 +55,7 @@ func TestTakenPortIsNamedAndItsHolderLives(t *testing.T) {
 func TestSecondDaemonInOneHomeIsRefused(t *testing.T) {
 	r := start(t, Options{})
 	wantError(t, startError(t, r.options.Home, "127.0.0.1:0"), "already running", r.URL(), r.options.Home)
-	if got := must(home.ReadAddress(r.options.Home)).URL; got != r.URL() {
+	if got := relaytest.Must(home.ReadAddress(r.options.Home)).URL; got != r.URL() {
 		t.Errorf("the published address became %s", got)
 	}
 	r.session(`{}`)
@@ -67,7 +69,7 @@ func TestDamagedStateIsNamedAndLeftAlone(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantError(t, startError(t, dir, "127.0.0.1:0"), file, "pair again")
-		if got := string(must(os.ReadFile(file))); got != content {
+		if got := string(relaytest.Must(os.ReadFile(file))); got != content {
 			t.Errorf("%q became %q", content, got)
 		}
 	}
@@ -79,14 +81,14 @@ func TestHomeIsForItsOwnerOnly(t *testing.T) {
 	}
 	r := start(t, Options{})
 	r.session(`{}`)
-	for _, name := range append(must(fs.Glob(os.DirFS(r.options.Home), "*")), ".", "state.json") {
-		if mode := must(os.Stat(filepath.Join(r.options.Home, name))).Mode(); mode.Perm()&0o077 != 0 {
+	for _, name := range append(relaytest.Must(fs.Glob(os.DirFS(r.options.Home), "*")), ".", "state.json") {
+		if mode := relaytest.Must(os.Stat(filepath.Join(r.options.Home, name))).Mode(); mode.Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", name, mode)
 		}
 	}
 }
 
-func TestLogsHoldNoSecret(t *testing.T) {
+func TestLogsContainNoSecret(t *testing.T) {
 	var log strings.Builder
 	r := start(t, Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))})
 	fake := r.pair().obliging()

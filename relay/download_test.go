@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func savedFile(t *testing.T, size int) (path string, content []byte) {
@@ -55,7 +56,7 @@ func TestDownloadReadsOnlyTheFileThatWasSaved(t *testing.T) {
 	t.Chdir(folder)
 	answers := []string{
 		savedAnswer(path, 4), savedAnswer(path, 6), savedAnswer(path+".gone", 5), savedAnswer("private-name", 5),
-		savedAnswer(folder, int(must(os.Stat(folder)).Size())),
+		savedAnswer(folder, int(relaytest.Must(os.Stat(folder)).Size())),
 	}
 	if os.Symlink(path, path+".link") == nil {
 		answers = append(answers, savedAnswer(path+".link", 5), savedAnswer(path+".link", len(path)))

@@ -19,6 +19,7 @@ import (
 	"github.com/relayd/relayd/extension"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/link"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 // A fakeExtension speaks the real link, and loads no page.
@@ -96,7 +97,9 @@ func (r *rig) handshake(token string, secret []byte) (fake *fakeExtension, refus
 	if !hmac.Equal(verdict.Proof, derive("daemon-proof")) {
 		r.t.Fatal("the daemon did not prove the secret")
 	}
-	key := func(label string) cipher.AEAD { return must(cipher.NewGCM(must(aes.NewCipher(derive(label))))) }
+	key := func(label string) cipher.AEAD {
+		return relaytest.Must(cipher.NewGCM(relaytest.Must(aes.NewCipher(derive(label)))))
+	}
 	fake = &fakeExtension{socket: socket, rig: r, nextSecret: derive("next-secret"), out: key("to-daemon"), calls: make(chan linkMessage, 64)}
 	fake.listen(key("to-browser"))
 	return fake, ""
@@ -112,7 +115,7 @@ func (f *fakeExtension) listen(in cipher.AEAD) {
 			return message, false
 		}
 		count++
-		return message, json.Unmarshal(must(in.Open(nil, frameNonce(count-1), frame, nil)), &message) == nil
+		return message, json.Unmarshal(relaytest.Must(in.Open(nil, frameNonce(count-1), frame, nil)), &message) == nil
 	}
 	for message, ok := next(); ok && message.Type != "token"; message, ok = next() {
 		if message.Type == "welcome" {
@@ -135,7 +138,7 @@ func (f *fakeExtension) listen(in cipher.AEAD) {
 func (f *fakeExtension) say(message map[string]any) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	frame := f.out.Seal(nil, frameNonce(f.sent), must(json.Marshal(message)), nil)
+	frame := f.out.Seal(nil, frameNonce(f.sent), relaytest.Must(json.Marshal(message)), nil)
 	f.sent++
 	_ = f.socket.Write(f.rig.t.Context(), websocket.MessageBinary, frame)
 }

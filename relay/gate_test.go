@@ -14,13 +14,6 @@ import (
 
 const ourOrigin = "chrome-extension://" + extension.ID
 
-var withEveryRoute = Options{
-	MCP: func(func(string) (action.Doer, []action.Scope, error)) http.Handler { return http.NotFoundHandler() },
-	Bridge: func(func(string) (action.Doer, []action.Scope, error), string) http.Handler {
-		return http.NotFoundHandler()
-	},
-}
-
 func isBridgeRoute(route string) bool {
 	return slices.Contains([]string{"/tabs", "/tabs/*", "/navigate", "/snapshot", "/screenshot", "/act"}, route)
 }
@@ -48,7 +41,7 @@ func (r *rig) from(origin, token string) response {
 }
 
 func TestGateStandsBeforeEveryRoute(t *testing.T) {
-	r := start(t, withEveryRoute)
+	r := start(t, Options{})
 	agent := r.session(`{}`).RelayToken
 	for name, header := range map[string]http.Header{
 		"foreign host":       {"Host": {"rebound.test:7142"}},
@@ -63,7 +56,7 @@ func TestGateStandsBeforeEveryRoute(t *testing.T) {
 		"a page's image":     {"Sec-Fetch-Site": {"cross-site"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := &rig{r.Daemon, t, r.owner}
+			r := &rig{Daemon: r.Daemon, t: t, owner: r.owner}
 			try := func(method, route string) {
 				if name == "the relay's origin" && strings.HasPrefix(route, "/watch") {
 					return
@@ -127,7 +120,7 @@ func TestOriginIsNoCredential(t *testing.T) {
 }
 
 func TestCredentialsDoNotStandInForEachOther(t *testing.T) {
-	r := start(t, withEveryRoute)
+	r := start(t, Options{})
 	fake := r.pair()
 	tokens := r.session(`{}`)
 	credentials := map[string]string{
@@ -136,7 +129,7 @@ func TestCredentialsDoNotStandInForEachOther(t *testing.T) {
 	}
 	for kind, token := range credentials {
 		t.Run(kind, func(t *testing.T) {
-			r := &rig{r.Daemon, t, r.owner}
+			r := &rig{Daemon: r.Daemon, t: t, owner: r.owner}
 			r.eachRoute(func(method, route string) {
 				needs := "owner"
 				switch strings.TrimPrefix(route, action.Route) {

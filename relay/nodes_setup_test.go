@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/remote"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 // A switchboard joins daemons in one process.
@@ -27,11 +28,11 @@ type boardLine struct {
 	name string
 }
 
-func (b *switchboard) member(name string, share ...string) NodeOptions {
-	return NodeOptions{Name: name, Share: share, Join: func(h remote.Host) (remote.Network, error) {
-		b.hosts.Store(name, h)
-		return boardLine{b, name}, nil
-	}}
+func (b *switchboard) start(t *testing.T, options NodeOptions) *rig {
+	return startOn(t, Options{Node: options}, func(h remote.Host) (remote.Network, error) {
+		b.hosts.Store(options.Name, h)
+		return boardLine{b, options.Name}, nil
+	})
 }
 
 func (b *switchboard) all() map[string]remote.Host {
@@ -68,7 +69,7 @@ func (l boardLine) Do(ctx context.Context, node string, grant remote.Grant, requ
 		return reply, err
 	}
 	if h := l.all()[node]; h != nil {
-		return h.Do(ctx, l.name, grant, must(json.Marshal(request)))
+		return h.Do(ctx, l.name, grant, relaytest.Must(json.Marshal(request)))
 	}
 	return nil, errNoNode
 }
@@ -91,8 +92,6 @@ func (l boardLine) Close() { l.hosts.Delete(l.name) }
 // joinedPair gives the caller "server", and the node "laptop" with its browser "work".
 func joinedPair(t *testing.T, scopes ...action.Scope) (board *switchboard, caller, node *rig, fake *fakeExtension) {
 	board = &switchboard{}
-	options := board.member("laptop", " Work ", "far/work")
-	options.Scopes, options.MaxSessions = scopes, 3
-	node = start(t, Options{Node: options})
-	return board, start(t, Options{Node: board.member("server")}), node, node.pair()
+	node = board.start(t, NodeOptions{Name: "laptop", Share: []string{" Work ", "far/work"}, Scopes: scopes, MaxSessions: 3})
+	return board, board.start(t, NodeOptions{Name: "server"}), node, node.pair()
 }

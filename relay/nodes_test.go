@@ -13,7 +13,10 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
 	"github.com/relayd/relayd/relay/internal/home"
-	"github.com/relayd/relayd/relay/internal/remote"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
+	"github.com/relayd/relayd/relay/internal/refusal"
+	"github.com/relayd/relayd/relay/internal/relaytest"
+	"github.com/relayd/relayd/relay/internal/sessions"
 )
 
 const (
@@ -32,7 +35,7 @@ func (r *rig) guestOf(caller *rig, id string) string {
 func TestRemoteBrowserNames(t *testing.T) {
 	alone := start(t, Options{})
 	alone.post(tokensRoute, alone.owner, onLaptop).refused("validation_error", "node.url")
-	_, err := must(client.Find(t.Context(), alone.options.Home)).Nodes(t.Context())
+	_, err := relaytest.Must(client.Find(t.Context(), alone.options.Home)).Nodes(t.Context())
 	wantError(t, err, "node.url")
 
 	_, caller, _, fake := joinedPair(t)
@@ -41,9 +44,9 @@ func TestRemoteBrowserNames(t *testing.T) {
 	for _, name := range []string{"/work", "laptop/", "a/b/c", "a.b/work", "*/work", "any/work"} {
 		caller.post(tokensRoute, caller.owner, `{"browser":"`+name+`"}`).refused("validation_error")
 	}
-	nodes := must(must(client.Find(t.Context(), caller.options.Home)).Nodes(t.Context())).Nodes
+	nodes := relaytest.Must(relaytest.Must(client.Find(t.Context(), caller.options.Home)).Nodes(t.Context())).Nodes
 	laptop := nodes[slices.IndexFunc(nodes, func(n action.Node) bool { return n.Name == "laptop" })]
-	if len(laptop.Browsers) != 1 || !laptop.Browsers[0].Connected || laptop.Sessions != 1 || !slices.Equal(laptop.Capabilities, defaultScopes) {
+	if len(laptop.Browsers) != 1 || !laptop.Browsers[0].Connected || laptop.Sessions != 1 || !slices.Equal(laptop.Capabilities, sessions.DefaultScopes) {
 		t.Errorf("got %+v", laptop)
 	}
 }
@@ -60,15 +63,15 @@ func TestBothMachinesCheckAndAuditACall(t *testing.T) {
 		t.Errorf("the node holds %+v", guest)
 	}
 	for r, want := range map[*rig]string{caller: `"name":"Shopper","browser":"laptop/work"`, node: `"name":"server: Shopper","browser":"work"`} {
-		if log := string(must(os.ReadFile(filepath.Join(home.AuditDir(r.options.Home), "000001.jsonl")))); !strings.Contains(log, want+`,"action":"open_tab","step":2`) {
+		if log := string(relaytest.Must(os.ReadFile(filepath.Join(home.AuditDir(r.options.Home), "000001.jsonl")))); !strings.Contains(log, want+`,"action":"open_tab","step":2`) {
 			t.Errorf("%s is not in\n%s", want, log)
 		}
 	}
 	node.post(tokensRoute, node.owner, `{"session_id":" `+guest.ID+`"}`).refused("validation_error", "other machines")
 
 	caller.open(caller.session(onLaptop).RelayToken, "b.test").succeeded()
-	must(caller.revoke(action.RevokeRequest{SessionID: "far"}))
-	node.awaitThat("the node drops the session", func() bool { return len(node.host.Guests()) == 0 })
+	relaytest.Must(caller.sessions.Revoke(action.RevokeRequest{SessionID: "far"}))
+	relaytest.Eventually(node.t, "the node drops the session", func() bool { return len(node.host.Guests()) == 0 })
 }
 
 func TestTheNodeDecides(t *testing.T) {
@@ -77,8 +80,8 @@ func TestTheNodeDecides(t *testing.T) {
 	refuses := func(grant remote.Grant, body string, code action.Code, mention string) {
 		t.Helper()
 		_, err := node.host.Do(t.Context(), "server", grant, []byte(body))
-		if wantError(t, err, mention); err != nil && asRefusal(err).Code != code {
-			t.Errorf("%v has the code %s, want %s", err, asRefusal(err).Code, code)
+		if wantError(t, err, mention); err != nil && refusal.From(err).Code != code {
+			t.Errorf("%v has the code %s, want %s", err, refusal.From(err).Code, code)
 		}
 	}
 	grant := func(session string, allow ...string) remote.Grant {
@@ -93,7 +96,7 @@ func TestTheNodeDecides(t *testing.T) {
 
 	run := grant("run")
 	run.Parent = "1"
-	must(node.host.Do(t.Context(), "other", run, []byte(listTabs)))
+	relaytest.Must(node.host.Do(t.Context(), "other", run, []byte(listTabs)))
 	parent, _ := node.store.Guest("server", "1")
 	if child, _ := node.store.Guest("other", "run"); child.ParentKey == parent.Key {
 		t.Error("a run has another caller's session for its parent")
@@ -102,7 +105,7 @@ func TestTheNodeDecides(t *testing.T) {
 	node.host.End("other", "2")
 	refuses(grant("3"), listTabs, action.CodeUnavailable, "no room")
 	node.host.End("server", "2")
-	must(node.host.Do(t.Context(), "server", grant("2"), []byte(listTabs)))
+	relaytest.Must(node.host.Do(t.Context(), "server", grant("2"), []byte(listTabs)))
 }
 
 func TestARevokedGuestStaysOut(t *testing.T) {
@@ -111,19 +114,19 @@ func TestARevokedGuestStaysOut(t *testing.T) {
 	revoked, kept := caller.session(onLaptop).RelayToken, caller.session(`{"browser":"laptop/work","scopes":["read","watch"]}`).RelayToken
 	caller.act(revoked, listTabs).succeeded()
 	caller.act(kept, listTabs).succeeded()
-	ctx, run, err := caller.startRun(t.Context(), revoked, 1)
+	ctx, run, err := caller.runs.Start(t.Context(), revoked, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer run.End()
-	must(run.Doer.Do(ctx, action.Request{Action: "list_tabs"}))
+	relaytest.Must(run.Doer.Do(ctx, action.Request{Action: "list_tabs"}))
 	parent, _ := node.store.Session(node.guestOf(caller, "far"))
 	if child, _ := node.store.Session(node.guestOf(caller, run.ID)); child.ParentKey != parent.Key {
 		t.Errorf("the run %+v is not bound to %+v", child, parent)
 	}
 
 	fake.say(map[string]any{"type": "notice", "notice": map[string]any{"kind": "revoke", "session": parent.Key}})
-	node.awaitThat("the run ends with its parent", func() bool { return node.guestOf(caller, run.ID) == "" })
+	relaytest.Eventually(node.t, "the run ends with its parent", func() bool { return node.guestOf(caller, run.ID) == "" })
 	caller.act(revoked, listTabs).refused("forbidden", "revoked")
 	if _, err := run.Doer.Do(ctx, action.Request{Action: "list_tabs"}); err == nil || ctx.Err() == nil {
 		t.Errorf("the run goes on: %v", err)
@@ -137,11 +140,9 @@ func TestAnyManagedIsPlacedOnceAndStays(t *testing.T) {
 	const pooled = `{"session_id":"far","browser":"any/managed","scopes":["watch"]}`
 	board := &switchboard{}
 	startNode := func(name string) *rig {
-		options := board.member(name, managedName)
-		options.Scopes = []action.Scope{action.ScopeWatch}
-		return start(t, Options{Node: options})
+		return board.start(t, NodeOptions{Name: name, Share: []string{"managed"}, Scopes: []action.Scope{action.ScopeWatch}})
 	}
-	caller, first := start(t, Options{Node: board.member("server")}), startNode("b")
+	caller, first := board.start(t, NodeOptions{Name: "server"}), startNode("b")
 	token := caller.session(pooled).RelayToken
 	var calls sync.WaitGroup
 	for range 8 {
@@ -152,25 +153,25 @@ func TestAnyManagedIsPlacedOnceAndStays(t *testing.T) {
 	caller = caller.restart()
 	caller.session(pooled)
 	caller.act(token, noTrace).succeeded()
-	ctx, run, err := caller.startRun(t.Context(), token, 1)
+	ctx, run, err := caller.runs.Start(t.Context(), token, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	must(run.Doer.Do(ctx, action.Request{Action: "trace", Payload: action.Trace{Op: "stop"}}))
+	relaytest.Must(run.Doer.Do(ctx, action.Request{Action: "trace", Payload: action.Trace{Op: "stop"}}))
 	if kept := caller.host.Placed(); len(kept["b"]) != 2 || len(first.host.Guests()["server"]) != 2 {
 		t.Errorf("the caller keeps %v alive, and the node holds %v", kept, first.host.Guests())
 	}
 	run.End()
 	first.Close()
 	caller.act(token, noTrace).refused("service_unavailable")
-	_, _, err = caller.startRun(t.Context(), token, 1)
+	_, _, err = caller.runs.Start(t.Context(), token, 1)
 	wantError(t, err, "b/managed")
 	if board.placements.Load() != 1 || len(second.host.Guests()) != 0 {
 		t.Errorf("%d placements, and the other node holds %v", board.placements.Load(), second.host.Guests())
 	}
 }
 
-func TestANodesReplyIsHeldToTypesAndCaps(t *testing.T) {
+func TestANodesReplyIsCheckedForTypesAndCaps(t *testing.T) {
 	board, caller, _, _ := joinedPair(t)
 	token, long := caller.session(onLaptop).RelayToken, strings.Repeat("x", 30_000)
 	twoSteps := ask("batch", `{"steps":[`+listTabs+`,`+listTabs+`]}`)
@@ -215,7 +216,7 @@ func TestAStreamReachesOnlyItsOwnCaller(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	read(other).refused("not_found")
-	must(node.host.Do(t.Context(), "second", remote.Grant{Session: guest.Guest.Session, Browser: "work", Scopes: guest.Scopes}, []byte(listTabs)))
+	relaytest.Must(node.host.Do(t.Context(), "second", remote.Grant{Session: guest.Guest.Session, Browser: "work", Scopes: guest.Scopes}, []byte(listTabs)))
 	_, err := node.host.Next(t.Context(), "second", guest.Guest.Session, "s1", 0)
 	wantError(t, err, "no stream")
 }

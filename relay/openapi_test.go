@@ -13,7 +13,7 @@ import (
 
 func startDescribed(t *testing.T) (*rig, *openapi3.T) {
 	t.Helper()
-	r := start(t, withEveryRoute)
+	r := start(t, Options{})
 	document, err := openapi3.NewLoader().LoadFromData(r.exchange(r.request(http.MethodGet, "/openapi.json", "", "")).body)
 	if err != nil {
 		t.Fatal(err)
@@ -52,9 +52,9 @@ func TestOpenAPIMatchesTheRouter(t *testing.T) {
 			// The broken body keeps a route from acting once its credential has passed.
 			needs := ""
 			if r.exchange(r.request(method, path, agent, "{")).status == http.StatusUnauthorized {
-				needs = ownerCredential
+				needs = "owner"
 			} else if r.exchange(r.request(method, path, "", "{")).status == http.StatusUnauthorized {
-				needs = agentCredential
+				needs = "agent"
 			}
 			says := ""
 			for _, requirement := range *operation.Security {

@@ -112,3 +112,18 @@ func TestNoListAdmitsTheRelayItselfOrOtherSchemes(t *testing.T) {
 		r.open(token, url).refused("forbidden", "No allowlist can admit it")
 	}
 }
+
+func TestEveryAddressInTheCatalogueMeetsTheAllowlist(t *testing.T) {
+	r := start(t, Options{})
+	token, checked := r.session(`{"scopes":["read","navigate","act","script","state","watch"]}`).RelayToken, 0
+	// Each example that names a site names this one, which the daemon's list leaves out.
+	for _, spec := range action.Catalogue() {
+		if bytes.Contains(spec.Example, []byte("example.com")) {
+			checked++
+			r.act(token, ask(spec.Name, string(spec.Example))).refused("forbidden", `"remedy":{"origin":"https://example.com","allowlists":["daemon"]}`)
+		}
+	}
+	if checked < 6 {
+		t.Errorf("only %d examples name a site", checked)
+	}
+}

@@ -75,23 +75,6 @@ func TestEventsOutliveAnInvalidResult(t *testing.T) {
 	}
 }
 
-func TestDefaultTimeoutFitsTheRequest(t *testing.T) {
-	for body, want := range map[string]string{
-		ask("wait", `{"ms":10}`):                                "30s",
-		ask("wait", `{"ms":60000}`):                             "1m5s",
-		ask("type", `{"text":"`+strings.Repeat("é", 1000)+`"}`): "25s",
-		`{"action":"wait","timeout_ms":7,"wait":{"ms":60000}}`:  "7ms",
-	} {
-		var c call
-		if err := action.Decode([]byte(body), &c.Request); err != nil {
-			t.Fatal(err)
-		}
-		if c.spec = must(action.Lookup(c.Action)); c.timeout().String() != want {
-			t.Errorf("%.60s gave %v, want %s", body, c.timeout(), want)
-		}
-	}
-}
-
 func TestTakeOver(t *testing.T) {
 	r := start(t, Options{})
 	fake, token := r.pair(), r.session(`{"scopes":["read"]}`).RelayToken

@@ -1,159 +1,72 @@
 package relay
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/relayd/relayd/extension"
-	"github.com/relayd/relayd/pairing"
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/bearer"
+	"github.com/relayd/relayd/relay/internal/bridge"
 	"github.com/relayd/relayd/relay/internal/home"
 	"github.com/relayd/relayd/relay/internal/liveview"
+	"github.com/relayd/relayd/relay/internal/mcp"
+	"github.com/relayd/relayd/relay/internal/openapi"
+	"github.com/relayd/relayd/relay/internal/refusal"
+	"github.com/relayd/relayd/relay/internal/server"
+)
+
+var (
+	linkSocket = server.Socket{Name: "the extension's WebSocket", Hint: "Actions go to POST " + action.Route + "/actions."}
+	viewSocket = server.Socket{Name: "the live view's WebSocket", Hint: liveview.Hint}
+	runsSocket = server.Socket{Name: "the WebSocket of goal runs", Hint: "Connect with a WebSocket client, or use `relayd run`."}
 )
 
 func (d *Daemon) routes() http.Handler {
-	router := chi.NewRouter()
-	notFound := d.handle(func(_ http.ResponseWriter, r *http.Request) error {
-		return action.Errorf(action.CodeNotFound, "there is no route %.10s %.200q", r.Method, r.URL.Path).
-			WithHint("Actions go to POST %s/actions.", action.Route)
-	})
-	router.NotFound(notFound)
-	router.MethodNotAllowed(notFound)
+	s, router := &d.server, chi.NewRouter()
+	router.NotFound(s.Handle(server.NotFound))
+	router.MethodNotAllowed(s.Handle(server.NotFound))
 
-	router.Get("/health", d.reply(d.health))
-	router.Get("/openapi.json", d.reply(d.openAPI))
-	router.Get(liveview.Path, d.handle(serveViewFile))
-	router.Get(liveview.Path+"/{file}", d.handle(serveViewFile))
-	router.Get(liveview.Path+"/socket", d.handle(d.serveViewSocket))
-	router.Get("/ws", d.handle(d.serveRuns))
-	if d.options.MCP != nil {
-		router.Handle("/mcp", d.agentsOnly(d.options.MCP(d.doerAndScopes)))
-	}
-	if d.options.Bridge != nil {
-		bridge := d.agentsOnly(d.options.Bridge(d.doerAndScopes, home.ScreenshotDir(d.options.Home)))
-		for _, path := range []string{"/tabs", "/tabs/*", "/navigate", "/snapshot", "/screenshot", "/act"} {
-			router.Handle(path, bridge)
-		}
+	router.Get("/health", s.Reply(d.health))
+	router.Get("/openapi.json", s.Reply(func(http.ResponseWriter, *http.Request) (any, error) { return openapi.Document() }))
+	router.Get(liveview.Path, s.Handle(liveview.ServeFile))
+	router.Get(liveview.Path+"/{file}", s.Handle(liveview.ServeFile))
+	router.Get(liveview.Path+"/socket", s.ServeSocket(viewSocket, d.liveView.ServeSocket))
+	router.Get("/ws", s.ServeAgentSocket(runsSocket, d.runs.Serve))
+	router.Handle("/mcp", s.AgentsOnly(mcp.Handler(d.doerAndScopes)))
+	toBridge := s.AgentsOnly(bridge.Handler(d.doerAndScopes, home.ScreenshotDir(d.options.Home)))
+	for _, path := range []string{"/tabs", "/tabs/*", "/navigate", "/snapshot", "/screenshot", "/act"} {
+		router.Handle(path, toBridge)
 	}
 	router.Route(action.Route, func(router chi.Router) {
-		router.Post("/actions", d.handle(d.postAction))
-		router.Post("/tokens/refresh", withBody(d, d.refresh))
-		router.Post("/lease", d.reply(d.lease))
-		router.Get("/streams/{id}", d.handle(d.serveStream))
-		router.Get("/identity", d.reply(d.identity))
-		router.Get("/link", d.handle(d.serveLink))
+		router.Post("/actions", s.Handle(s.PostAction))
+		router.Post("/tokens/refresh", server.WithBody(s, d.sessions.Refresh))
+		router.Post("/lease", s.Reply(s.Lease))
+		router.Get("/streams/{id}", s.Events(d.streams.Open))
+		router.Get("/identity", s.Reply(s.Identity))
+		router.Get("/link", s.ServeSocket(linkSocket, d.browsers.ServeLink))
 
-		owner := router.With(d.ownersOnly)
-		owner.Post("/tokens", withBody(d, d.mint))
-		owner.Post("/owner-tokens", withBody(d, d.mintOwner))
-		owner.Get("/sessions", withBody(d, d.listSessions))
-		owner.Post("/sessions/revoke", withBody(d, d.revoke))
-		owner.Post("/pairing-codes", withBody(d, d.newPairingCode))
-		owner.Get("/browsers", withBody(d, d.listBrowsers))
-		owner.Post("/browsers/unpair", withBody(d, d.unpair))
-		owner.Get("/nodes", d.reply(d.listNodes))
-		owner.Post("/watch-links", withBody(d, d.newWatchLink))
-		owner.Get("/usage", withBody(d, usage))
-		owner.Post("/stop", withBody(d, d.stop))
+		owner := router.With(s.OwnersOnly)
+		owner.Post("/tokens", server.WithBody(s, d.sessions.Mint))
+		owner.Post("/owner-tokens", server.WithBody(s, d.sessions.MintOwner))
+		owner.Get("/sessions", server.WithBody(s, d.sessions.List))
+		owner.Post("/sessions/revoke", server.WithBody(s, d.sessions.Revoke))
+		owner.Post("/pairing-codes", server.WithBody(s, d.browsers.NewPairingCode))
+		owner.Get("/browsers", server.WithBody(s, d.browsers.List))
+		owner.Post("/browsers/unpair", server.WithBody(s, d.browsers.Unpair))
+		owner.Get("/nodes", s.Reply(func(_ http.ResponseWriter, r *http.Request) (any, error) { return d.nodes.List(r.Context()) }))
+		owner.Post("/watch-links", server.WithBody(s, d.liveView.NewLink))
+		owner.Get("/usage", server.WithBody(s, usage))
+		owner.Post("/stop", server.WithBody(s, d.stop))
 	})
 	return router
-}
-
-func withBody[In, Out any](d *Daemon, handler func(In) (Out, error)) http.HandlerFunc {
-	return d.reply(func(w http.ResponseWriter, r *http.Request) (any, error) {
-		var in In
-		if err := readBody(w, r, &in); err != nil {
-			return nil, err
-		}
-		return handler(in)
-	})
-}
-
-func (d *Daemon) ownersOnly(next http.Handler) http.Handler {
-	return d.handle(func(w http.ResponseWriter, r *http.Request) error {
-		if err := d.store.AuthenticateOwner(bearer.Token(r)); err != nil {
-			return err
-		}
-		keepOpen(r)
-		next.ServeHTTP(w, r)
-		return nil
-	})
-}
-
-// agentsOnly is for a handler that reads the body itself.
-func (d *Daemon) agentsOnly(next http.Handler) http.Handler {
-	return d.handle(func(w http.ResponseWriter, r *http.Request) error {
-		session, err := d.store.Authenticate(bearer.Token(r))
-		if err != nil {
-			return err
-		}
-		in := &intake{ResponseWriter: w, daemon: d, request: r}
-		defer in.release()
-		body, err := in.read(session)
-		if err == nil {
-			err = checkForwardedBody(body)
-		}
-		if err != nil {
-			return err
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		next.ServeHTTP(in, r)
-		return nil
-	})
 }
 
 func (d *Daemon) doerAndScopes(token string) (action.Doer, []action.Scope, error) {
 	session, err := d.store.Authenticate(token)
 	if err != nil {
-		return nil, nil, asRefusal(err)
+		return nil, nil, refusal.From(err)
 	}
-	return d.Doer(token), convert[action.Scope](session.Scopes), nil
-}
-
-func (d *Daemon) postAction(w http.ResponseWriter, r *http.Request) error {
-	in := &intake{ResponseWriter: w, daemon: d, request: r}
-	defer in.release()
-	session, refusal := d.store.Authenticate(bearer.Token(r))
-	// The body is read only for a caller that has passed.
-	reply, err := d.doAs(r.Context(), func() (pairing.Session, error) { return session, refusal }, func() (request action.Request, err error) {
-		body, err := in.read(session)
-		if err == nil {
-			err = action.Decode(body, &request)
-		}
-		return request, err
-	})
-	if err != nil {
-		return auditedError{err}
-	}
-	writeJSON(in, http.StatusOK, reply)
-	return nil
-}
-
-func (d *Daemon) health(http.ResponseWriter, *http.Request) (any, error) {
-	links, oldestRun := d.browsers.count(), d.runs.oldestID()
-	return action.Health{
-		Status:               "ok",
-		Version:              extension.Version,
-		Connections:          int(d.connections.Load()+d.runs.sockets.Load()) + links,
-		ExtensionConnections: links,
-		Sessions:             len(d.store.Sessions()),
-		ExtensionBusy:        oldestRun != nil,
-		ActiveSessionID:      oldestRun,
-	}, nil
-}
-
-// identity lets an owner check who is on the port before it sends a credential.
-// The proof names the address, so it cannot be passed on from another port.
-func (d *Daemon) identity(_ http.ResponseWriter, r *http.Request) (any, error) {
-	nonce := r.URL.Query().Get("nonce")
-	if len(nonce) < 16 || len(nonce) > 128 {
-		return nil, action.Errorf(action.CodeValidation, "nonce must have 16 to 128 characters").WithHint("Add ?nonce= with a random value.")
-	}
-	return map[string]string{"proof": d.store.ProveDaemon(nonce, d.URL())}, nil
+	return d.Doer(token), action.Scopes(session.Scopes), nil
 }
 
 func (d *Daemon) stop(struct{}) (struct{}, error) {

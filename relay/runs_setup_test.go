@@ -14,6 +14,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/goal"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 const (
@@ -36,9 +37,9 @@ func startWithModel(t *testing.T) (*rig, chan<- string) {
 		}
 	}))
 	t.Cleanup(model.Close)
-	return start(t, Options{Runs: goal.Handler(func() (goal.Settings, error) {
+	return start(t, Options{Model: func() (goal.Settings, error) {
 		return goal.Settings{BaseURL: model.URL, Model: "test", MaxRuns: 2}, nil
-	})}), replies
+	}}), replies
 }
 
 type runSocket struct {
@@ -98,18 +99,9 @@ func (s runSocket) closesWith(status websocket.StatusCode) {
 	}
 }
 
-func (r *rig) awaitThat(what string, condition func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(runPatience); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func (r *rig) awaitOldestRun(id string) {
 	r.t.Helper()
-	r.awaitThat("health names the run "+id, func() bool {
+	relaytest.Eventually(r.t, "health names the run "+id, func() bool {
 		health := decoded[action.Health](r.exchange(r.request(http.MethodGet, "/health", "", "")))
 		if id == "" {
 			return !health.ExtensionBusy && health.ActiveSessionID == nil

@@ -16,6 +16,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
 	"github.com/relayd/relayd/relay/internal/goal"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func TestRunSocketAnswersBadMessagesAndStaysOpen(t *testing.T) {
@@ -43,14 +44,14 @@ func TestRunSocketAnswersBadMessagesAndStaysOpen(t *testing.T) {
 		t.Errorf("the role is %q", role)
 	}
 	fake := r.pair()
-	l, _ := r.browsers.get("work")
+	l := r.browsers.Link("work")
 	_ = fake.socket.CloseNow()
 	<-l.Done()
 	s.say(startRun).gets("NO_EXTENSION", "not connected")
 }
 
 func TestRunWithoutAModelMakesNoSession(t *testing.T) {
-	r := start(t, Options{Runs: goal.Handler(func() (goal.Settings, error) { return goal.Settings{}, nil })})
+	r := start(t, Options{Model: func() (goal.Settings, error) { return goal.Settings{}, nil }})
 	if last := r.dialRuns(r.session(`{}`).RelayToken).say(startRun).gets("failed"); last.Reason != "model" || last.SessionID != "" {
 		t.Errorf("got %+v", last)
 	}
@@ -78,7 +79,7 @@ func TestRunCompletesInASessionOfItsOwn(t *testing.T) {
 	if _, live := r.store.Session(last.SessionID); live {
 		t.Error("the session outlived its run")
 	}
-	if log := string(must(json.Marshal(r.records()))); !strings.Contains(log, last.SessionID) || strings.Contains(log, "errand") {
+	if log := string(relaytest.Must(json.Marshal(r.records()))); !strings.Contains(log, last.SessionID) || strings.Contains(log, "errand") {
 		t.Errorf("the audit log is %s", log)
 	}
 }
@@ -111,11 +112,11 @@ func TestRunEndsWithItsClientItsGrantAndTheDaemon(t *testing.T) {
 			case "disconnect":
 				_ = s.CloseNow()
 			case "revoke the caller":
-				must(r.revoke(action.RevokeRequest{SessionID: "caller"}))
+				relaytest.Must(r.sessions.Revoke(action.RevokeRequest{SessionID: "caller"}))
 				s.gets("stopped", "revoked")
 				s.closesWith(websocket.StatusGoingAway)
 			case "revoke the run":
-				must(r.revoke(action.RevokeRequest{SessionID: id}))
+				relaytest.Must(r.sessions.Revoke(action.RevokeRequest{SessionID: id}))
 				s.gets("stopped", "revoked")
 			case "another grant":
 				r.session(`{"session_id":"caller","scopes":["read"]}`)
@@ -127,7 +128,7 @@ func TestRunEndsWithItsClientItsGrantAndTheDaemon(t *testing.T) {
 				return
 			}
 			r.awaitOldestRun("")
-			r.awaitThat("the action is cancelled", func() bool { return fake.cancelled.Load() == inFlight.ID })
+			relaytest.Eventually(r.t, "the action is cancelled", func() bool { return fake.cancelled.Load() == inFlight.ID })
 		})
 	}
 }
@@ -139,7 +140,7 @@ func TestRunOfACancelledClientSaysThatItStopped(t *testing.T) {
 	defer cancel()
 	var last action.RunMessage
 	for message, err := range client.New(r.URL(), r.session(`{}`)).Run(ctx, action.RunMessage{Goal: "g"}) {
-		last = must(message, err)
+		last = relaytest.Must(message, err)
 		cancel()
 	}
 	if last.Status != "stopped" {

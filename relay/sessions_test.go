@@ -7,13 +7,14 @@ import (
 	"github.com/relayd/relayd/pairing"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/home"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func TestTokensExpireAndKeysDoNot(t *testing.T) {
 	dir := t.TempDir()
-	anHourAgo := must(pairing.Open(home.StateFile(dir), pairing.Options{Now: func() time.Time { return time.Now().Add(-time.Hour) }}))
+	anHourAgo := relaytest.Must(pairing.Open(home.StateFile(dir), pairing.Options{Now: func() time.Time { return time.Now().Add(-time.Hour) }}))
 	grant := pairing.Grant{Scopes: []string{"read"}, ExtensionID: "companion"}
-	old, key := must(anHourAgo.Mint(pairing.MintRequest{Grant: grant})), must(anHourAgo.Mint(pairing.MintRequest{Grant: grant, Key: true}))
+	old, key := relaytest.Must(anHourAgo.Mint(pairing.MintRequest{Grant: grant})), relaytest.Must(anHourAgo.Mint(pairing.MintRequest{Grant: grant, Key: true}))
 	if err := anHourAgo.Close(); err != nil {
 		t.Fatal(err)
 	}

@@ -17,6 +17,9 @@ import (
 	"github.com/relayd/relayd/pairing"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/home"
+	"github.com/relayd/relayd/relay/internal/nodes"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -29,36 +32,45 @@ const (
 
 var testClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, ExpectContinueTimeout: time.Minute}}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // A rig is a real daemon on a port of its own.
 type rig struct {
 	*Daemon
 	t     *testing.T
 	owner string
+	// These are set for a daemon on a switchboard.
+	transport nodes.Transport
+	host      remote.Host
 }
 
 func start(t *testing.T, options Options) *rig {
 	t.Helper()
+	return startOn(t, options, nil)
+}
+
+func startOn(t *testing.T, options Options, transport nodes.Transport) *rig {
+	t.Helper()
 	options.Home = cmp.Or(options.Home, filepath.Join(t.TempDir(), "home"))
 	options.Listen = "127.0.0.1:0"
-	options.Allowlist = must(allowlist.Parse("a.test, b.test, http://127.0.0.1, http://localhost, http://[::1]"))
-	daemon, err := Start(t.Context(), options)
+	options.Allowlist = relaytest.Must(allowlist.Parse("a.test, b.test, http://127.0.0.1, http://localhost, http://[::1]"))
+	var host remote.Host
+	join := func(h remote.Host) (remote.Network, error) {
+		host = h
+		return transport(h)
+	}
+	if transport == nil {
+		join = nil
+	}
+	daemon, err := startWith(t.Context(), options, join)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(daemon.Close)
-	return &rig{daemon, t, must(must(pairing.ReadOwner(home.StateFile(options.Home))).Token())}
+	return &rig{Daemon: daemon, t: t, host: host, transport: transport, owner: relaytest.Must(relaytest.Must(pairing.ReadOwner(home.StateFile(options.Home))).Token())}
 }
 
 func (r *rig) restart() *rig {
 	r.Close()
-	return start(r.t, r.options)
+	return startOn(r.t, r.options, r.transport)
 }
 
 type response struct {
@@ -69,7 +81,7 @@ type response struct {
 }
 
 func (r *rig) request(method, route, token, body string) *http.Request {
-	request := must(http.NewRequest(method, r.URL()+route, strings.NewReader(body)))
+	request := relaytest.Must(http.NewRequest(method, r.URL()+route, strings.NewReader(body)))
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -83,7 +95,7 @@ func (r *rig) exchange(request *http.Request) response {
 		return response{t: r.t}
 	}
 	defer got.Body.Close()
-	return response{r.t, got.StatusCode, got.Header, must(io.ReadAll(got.Body))}
+	return response{r.t, got.StatusCode, got.Header, relaytest.Must(io.ReadAll(got.Body))}
 }
 
 func (r *rig) post(route, token, body string) response {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 const watcherGrant = `{"session_id":"watcher","scopes":["read","watch"]}`
@@ -44,10 +45,10 @@ func (s fakeStream) get(token, lastID string) *http.Request {
 }
 
 func (s fakeStream) connect() io.Reader {
-	response := must(testClient.Do(s.get(s.tokens.RelayToken, ""))) //nolint:bodyclose // closed with the test
+	response := relaytest.Must(testClient.Do(s.get(s.tokens.RelayToken, ""))) //nolint:bodyclose // closed with the test
 	s.rig.t.Cleanup(func() { _ = response.Body.Close() })
 	if response.Header.Get("Content-Type") != "text/event-stream" {
-		s.rig.t.Fatalf("got %s", must(io.ReadAll(response.Body)))
+		s.rig.t.Fatalf("got %s", relaytest.Must(io.ReadAll(response.Body)))
 	}
 	return response.Body
 }
@@ -74,7 +75,7 @@ func TestAudioKeepsItsHeaderAndABoundedBacklog(t *testing.T) {
 	s.tell("stream_end", "what", "")
 	var got []int64
 	for chunk, err := range client.New(s.rig.URL(), s.tokens).Stream(t.Context(), "s1") {
-		got = append(got, must(chunk, err).Sequence)
+		got = append(got, relaytest.Must(chunk, err).Sequence)
 	}
 	if fmt.Sprint(got) != "[1 5 6 7]" {
 		t.Errorf("got %v", got)
@@ -101,7 +102,7 @@ func TestAStalledReaderBlocksNoAction(t *testing.T) {
 		s.send(sequence+1, 1<<20)
 	}
 	s.tell("stream_end", "what", "")
-	got := string(must(io.ReadAll(stalled)))
+	got := string(relaytest.Must(io.ReadAll(stalled)))
 	if count := strings.Count(got, "\nid: "); count >= frames || !strings.Contains(got, fmt.Sprintf("\nid: %d\n", frames)) {
 		t.Errorf("got %d frames, want fewer than %d and the last among them", count, frames)
 	}
@@ -109,7 +110,7 @@ func TestAStalledReaderBlocksNoAction(t *testing.T) {
 
 func TestAStreamEndsWithWhatItDependsOn(t *testing.T) {
 	for name, end := range map[string]func(s fakeStream){
-		"session":  func(s fakeStream) { must(s.rig.revoke(action.RevokeRequest{SessionID: "watcher"})) },
+		"session":  func(s fakeStream) { relaytest.Must(s.rig.sessions.Revoke(action.RevokeRequest{SessionID: "watcher"})) },
 		"scope":    func(s fakeStream) { s.rig.session(`{"session_id":"watcher","scopes":["read"]}`) },
 		"link":     func(s fakeStream) { _ = s.socket.CloseNow() },
 		"shutdown": func(s fakeStream) { s.rig.Close() },
@@ -118,7 +119,7 @@ func TestAStreamEndsWithWhatItDependsOn(t *testing.T) {
 			s := openFakeStream(t, "audio")
 			reader := s.connect()
 			end(s)
-			if got := string(must(io.ReadAll(reader))); got != ": open\n\nevent: end\n\n" {
+			if got := string(relaytest.Must(io.ReadAll(reader))); got != ": open\n\nevent: end\n\n" {
 				t.Errorf("got %q", got)
 			}
 		})

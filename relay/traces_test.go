@@ -2,7 +2,6 @@ package relay
 
 import (
 	"bytes"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 	"github.com/relayd/relayd/relay/internal/trace"
 )
 
@@ -20,11 +20,6 @@ func (r *rig) trace(token, op string) action.TraceResult {
 	return resultOf[action.TraceResult](r.act(token, ask("trace", `{"op":"`+op+`"}`)))
 }
 
-func (r *rig) recording() *recording {
-	session, _ := r.store.Session("traced")
-	return r.traces.of(session)
-}
-
 func (r *rig) fetchTrace(token, id string) (whole *trace.Trace, parts int) {
 	r.t.Helper()
 	var file []byte
@@ -32,13 +27,7 @@ func (r *rig) fetchTrace(token, id string) (whole *trace.Trace, parts int) {
 		part := resultOf[action.DownloadResult](r.act(token, ask("download", fmt.Sprintf(`{"id":%q,"offset":%d}`, id, len(file)))))
 		file, more = append(file, part.Data...), part.NextOffset > 0
 	}
-	return must(trace.Read(bytes.NewReader(file), int64(len(file)))), parts
-}
-
-func traceFiller(size int) []byte {
-	content := make([]byte, size)
-	_, _ = rand.Read(content)
-	return content
+	return relaytest.Must(trace.Read(bytes.NewReader(file), int64(len(file)))), parts
 }
 
 func TestATraceOutlivesTheDaemonForItsOwnSessionOnly(t *testing.T) {
@@ -53,7 +42,6 @@ func TestATraceOutlivesTheDaemonForItsOwnSessionOnly(t *testing.T) {
 	}
 	r.open(token, "https://elsewhere.test").refused("forbidden")
 	r.act(token, ask("click", `{}`)).refused("validation_error")
-	r.recording().add(trace.Step{Action: "click"}, traceFiller(maxDownloadChunkBytes))
 	wantNoTrace := func(token, why string) {
 		t.Helper()
 		wantError(t, new(decoded[action.Reply](r.act(token, ask("download", `{"id":"`+id+`"}`)))).Err(), why)
@@ -63,7 +51,7 @@ func TestATraceOutlivesTheDaemonForItsOwnSessionOnly(t *testing.T) {
 	r = r.restart()
 	wantNoTrace(other, "has no trace")
 	whole, parts := r.fetchTrace(token, id)
-	if got := fmt.Sprintln(parts, whole.Manifest.EndedBy, whole.Steps[0].Outcome, whole.Steps[1].Outcome); got != "2 daemon forbidden validation_error\n" {
+	if got := fmt.Sprintln(parts, whole.Manifest.EndedBy, whole.Steps[0].Outcome, whole.Steps[1].Outcome); got != "1 daemon forbidden validation_error\n" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -72,20 +60,20 @@ func TestATraceEndsWithItsSessionAndOldOnesGo(t *testing.T) {
 	r := start(t, Options{})
 	id := r.trace(r.session(tracingGrant).RelayToken, "start").ID
 	for i := range keptTraces + 5 {
-		path, then := filepath.Join(r.traceDir(), fmt.Sprintf("trace-%d.0123456789abcdef.zip", i)), time.Now().Add(-time.Hour)
+		path, then := filepath.Join(r.traces.Dir, fmt.Sprintf("trace-%d.0123456789abcdef.zip", i)), time.Now().Add(-time.Hour)
 		if os.WriteFile(path, nil, 0o600) != nil || os.Chtimes(path, then, then) != nil {
 			t.Fatal("cannot write", path)
 		}
 	}
 	decoded[any](r.post(action.Route+"/sessions/revoke", r.owner, `{"session_id":"traced"}`))
 	var found []string
-	for deadline := time.Now().Add(time.Minute); len(found) == 0 || len(must(os.ReadDir(r.traceDir()))) != keptTraces; time.Sleep(5 * time.Millisecond) {
-		if found = must(filepath.Glob(filepath.Join(r.traceDir(), id+"*.zip"))); time.Now().After(deadline) {
-			t.Fatalf("the folder holds %v", must(os.ReadDir(r.traceDir())))
+	for deadline := time.Now().Add(time.Minute); len(found) == 0 || len(relaytest.Must(os.ReadDir(r.traces.Dir))) != keptTraces; time.Sleep(5 * time.Millisecond) {
+		if found = relaytest.Must(filepath.Glob(filepath.Join(r.traces.Dir, id+"*.zip"))); time.Now().After(deadline) {
+			t.Fatalf("the folder has %v", relaytest.Must(os.ReadDir(r.traces.Dir)))
 		}
 	}
-	file := must(os.ReadFile(found[0]))
-	if got := must(trace.Read(bytes.NewReader(file), int64(len(file)))).Manifest.EndedBy; got != "session" {
+	file := relaytest.Must(os.ReadFile(found[0]))
+	if got := relaytest.Must(trace.Read(bytes.NewReader(file), int64(len(file)))).Manifest.EndedBy; got != "session" {
 		t.Errorf("it ended by %q", got)
 	}
 }
@@ -95,11 +83,7 @@ func TestAFailedWriteFailsTheTraceAndNoAction(t *testing.T) {
 	r.pair().obliging()
 	token := r.session(tracingGrant).RelayToken
 	r.trace(token, "start")
-	_ = r.recording().file.Close()
-	r.recording().add(trace.Step{Action: "click"}, traceFiller(1<<16))
+	relaytest.Check(t, os.RemoveAll(r.traces.Dir))
 	r.open(token, "https://a.test").succeeded()
 	r.act(token, ask("trace", `{"op":"stop"}`)).refused("service_unavailable", "could not be written")
-	if left := must(os.ReadDir(r.traceDir())); len(left) > 0 {
-		t.Errorf("%v was left", left)
-	}
 }

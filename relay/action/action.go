@@ -48,6 +48,14 @@ func (r Request) MarshalJSON() ([]byte, error) {
 	return json.Marshal(body)
 }
 
+// Subject says in a few words what a checked request is about, where no address or element does. It has nothing that was typed.
+func (r Request) Subject() string {
+	if input, ok := r.Payload.(interface{ subject() string }); ok {
+		return input.subject()
+	}
+	return ""
+}
+
 // A Reply is the outcome of an action that reached the browser.
 type Reply struct {
 	Success   bool            `json:"success"`
@@ -55,6 +63,7 @@ type Reply struct {
 	Error     string          `json:"error"`
 	Code      Code            `json:"code,omitempty"`
 	Hint      string          `json:"hint,omitempty"`
+	Remedy    *Remedy         `json:"remedy,omitempty"`
 	ElapsedMS int64           `json:"elapsed_ms"`
 	Result    json.RawMessage `json:"result"`
 	Events    []Event         `json:"events,omitempty"`
@@ -65,7 +74,9 @@ func (r *Reply) Err() error {
 	if r.Success {
 		return nil
 	}
-	return Errorf(r.Code, "%s", r.Error).WithHint("%s", r.Hint)
+	failure := Errorf(r.Code, "%s", r.Error)
+	failure.Hint, failure.Remedy = r.Hint, r.Remedy
+	return failure
 }
 
 // An Event is something that happened in a session's tab since the last reply.
@@ -88,3 +99,17 @@ const (
 	ScopeState    Scope = "state"
 	ScopeWatch    Scope = "watch"
 )
+
+// Scopes converts names to scopes.
+func Scopes(names []string) []Scope { return convert[Scope](names) }
+
+// ScopeNames converts scopes to their names.
+func ScopeNames(scopes []Scope) []string { return convert[string](scopes) }
+
+func convert[To, From ~string](values []From) []To {
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = To(value)
+	}
+	return converted
+}

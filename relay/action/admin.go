@@ -5,10 +5,10 @@ type TokenRequest struct {
 	SessionID   string   `json:"session_id,omitempty" max:"128" doc:"Minting a live id again keeps its tabs."`
 	ExtensionID string   `json:"extension_id,omitempty" max:"128" doc:"Another extension that may use the token."`
 	TTLMS       int64    `json:"ttl_ms,omitempty" clamp:"2000000000" doc:"Default 5 minutes; clamped."`
-	Name        string   `json:"name,omitempty" max:"128" doc:"What the person sees."`
+	Name        string   `json:"name,omitempty" max:"128" doc:"What the user sees."`
 	Scopes      []Scope  `json:"scopes,omitempty" enum:"read,navigate,act,script,state,watch" min:"1" max:"16"`
 	Allow       []string `json:"allow,omitempty" min:"1" max:"256" doc:"The session's own allowlist."`
-	Strict      bool     `json:"strict,omitempty" doc:"Hold subresources to the allowlists too."`
+	Strict      bool     `json:"strict,omitempty" doc:"Apply the allowlists to subresources too."`
 	Browser     string   `json:"browser,omitempty" max:"128"`
 	Key         bool     `json:"key,omitempty" doc:"A token that lasts until it is revoked."`
 	Resume      bool     `json:"resume,omitempty" doc:"Refuse to start the session again if it was revoked."`
@@ -85,7 +85,7 @@ type Browser struct {
 	Name             string   `json:"name"`
 	Connected        bool     `json:"connected"`
 	ExtensionVersion string   `json:"extension_version,omitempty"`
-	PausedSessions   []string `json:"paused_sessions,omitempty" doc:"Names of the sessions that the person has paused since the daemon started."`
+	PausedSessions   []string `json:"paused_sessions,omitempty" doc:"Names of the sessions that the user has paused since the daemon started."`
 }
 
 // Browsers lists the browsers that the daemon knows.
@@ -102,7 +102,7 @@ type RefusedLink struct {
 	AtUnixMS int64  `json:"at_unix_ms"`
 }
 
-// A PairingCode is what the person enters in the popup.
+// A PairingCode is what the user enters in the popup.
 type PairingCode struct {
 	Code            string `json:"code"`
 	URL             string `json:"url"`
@@ -115,7 +115,7 @@ type WatchLink struct {
 	ExpiresAtUnixMS int64  `json:"expires_at_unix_ms"`
 }
 
-// Usage is what the daemon holds. Figures that rise from one rest to the next show a leak.
+// Usage is what the daemon uses. Figures that rise from one rest to the next show a leak.
 type Usage struct {
 	Goroutines int   `json:"goroutines"`
 	HeapBytes  int64 `json:"heap_bytes" doc:"Live objects, after a garbage collection."`

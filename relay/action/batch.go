@@ -1,8 +1,17 @@
 package action
 
+var batchActions = []Spec{
+	define[Batch, BatchResult](Spec{
+		Name: "batch", Changes: true, Timeout: slowTimeout, NotInRuns: true, NotTraced: true, HasSteps: true,
+		Summary: "Run steps in order until one fails.",
+		Notes:   "Each step is a request body, and none may be a batch. It fails at the first step that fails.",
+		Example: []byte(`{"steps":[{"action":"click","click":{"ref":"e12"}},{"action":"snapshot"}]}`),
+	}),
+}
+
 // Batch is the input of batch.
 type Batch struct {
-	Steps []Request `json:"steps" min:"1" max:"100"`
+	Steps []Request `json:"steps" kind:"private" min:"1" max:"100"`
 }
 
 func (b *Batch) check() error {
@@ -16,5 +25,12 @@ func (b *Batch) check() error {
 
 // BatchResult is the result of batch. It ends at the first step that failed.
 type BatchResult struct {
-	Steps []Reply `json:"steps"`
+	Steps []Reply `json:"steps" cap:"none"`
+}
+
+func (r *BatchResult) describeAny(w *lines, _ bool) {
+	for i, step := range r.Steps {
+		w.add("Step %d, %s:", i+1, step.Action)
+		w.block(step.Text())
+	}
 }

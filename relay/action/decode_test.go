@@ -125,7 +125,7 @@ func TestDecodeRefusesWithTheCause(t *testing.T) {
 		check(body, cause)
 	}
 	check(strings.Repeat(`{"a":`, 100_000), "levels deep")
-	check("["+strings.Repeat("0,", maxValues+1)+"0]", "more than 100000 values")
+	check("["+strings.Repeat("0,", 100_000+1)+"0]", "more than 100000 values")
 }
 
 func TestEveryExampleIsValid(t *testing.T) {

@@ -6,12 +6,25 @@ import (
 	"slices"
 )
 
+var diagnosticActions = []Spec{
+	define[Log, ConsoleResult](Spec{
+		Name: "console", Scope: ScopeWatch,
+		Summary: "Get the page's console messages and uncaught errors.",
+		Example: []byte(`{"filter":"error"}`),
+	}),
+	define[Log, NetworkResult](Spec{
+		Name: "network", Scope: ScopeWatch,
+		Summary: "Get the page's requests.",
+		Example: []byte(`{"filter":"/api/"}`),
+	}),
+}
+
 // Log is the input of console and network.
 type Log struct {
-	Filter   string `json:"filter,omitempty" max:"1024" doc:"Words that an entry must all hold, in any case."`
-	Cursor   string `json:"cursor,omitempty" max:"64" doc:"From an earlier reply."`
+	Filter   string `json:"filter,omitempty" kind:"plain" max:"1024" doc:"Words that an entry must all contain, in any case."`
+	Cursor   string `json:"cursor,omitempty" kind:"plain" max:"64" doc:"From an earlier reply."`
 	Headers  bool   `json:"headers,omitempty" doc:"For network: add the headers, with secret ones masked."`
-	MaxBytes int    `json:"max_bytes,omitempty" default:"32768" clamp:"1048576"`
+	MaxBytes int    `json:"max_bytes,omitempty" kind:"text_limit" default:"32768" clamp:"1048576"`
 }
 
 // ConsoleResult is the result of console.
@@ -27,16 +40,16 @@ type ConsoleEntry struct {
 	AtUnixMS  int64  `json:"at_unix_ms"`
 	Level     string `json:"level" doc:"debug, log, info, warning or error."`
 	Source    string `json:"source,omitempty" doc:"console, exception or browser."`
-	Text      string `json:"text"`
-	URL       string `json:"url,omitempty"`
+	Text      string `json:"text" cap:"max_bytes" cut:"truncated"`
+	URL       string `json:"url,omitempty" cap:"url"`
 	Line      int    `json:"line,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"`
 }
 
 // NetworkResult is the result of network.
 type NetworkResult struct {
-	Entries   []NetworkEntry `json:"entries"`
-	Pending   []NetworkEntry `json:"pending,omitempty" doc:"Unanswered so far. Each comes among the entries later."`
+	Entries   []NetworkEntry `json:"entries" kind:"private"`
+	Pending   []NetworkEntry `json:"pending,omitempty" kind:"private" doc:"Unanswered so far. Each comes among the entries later."`
 	Cursor    string         `json:"cursor" doc:"Pass it to get only what came later."`
 	Dropped   int            `json:"dropped,omitempty" doc:"How many entries left the buffer before they were read."`
 	Truncated bool           `json:"truncated,omitempty" doc:"More entries wait at the cursor."`
@@ -46,26 +59,15 @@ type NetworkResult struct {
 type NetworkEntry struct {
 	AtUnixMS   int64  `json:"at_unix_ms"`
 	Method     string `json:"method"`
-	URL        string `json:"url"`
+	URL        string `json:"url" cap:"url"`
 	Type       string `json:"type"`
 	Status     int    `json:"status,omitempty"`
 	Error      string `json:"error,omitempty"`
 	DurationMS int64  `json:"duration_ms,omitempty" doc:"Until the response's headers came."`
 	Withheld   bool   `json:"withheld,omitempty" doc:"It went to a site that the session may not read. The URL is only its origin."`
 
-	RequestHeaders  map[string]string `json:"request_headers,omitempty"`
-	ResponseHeaders map[string]string `json:"response_headers,omitempty"`
-}
-
-// PDF is the input of pdf.
-type PDF struct {
-	MaxBytes int `json:"max_bytes,omitempty" default:"16777216" clamp:"33554432"`
-}
-
-// PDFResult is the result of pdf.
-type PDFResult struct {
-	MIMEType string `json:"mime_type"`
-	Data     []byte `json:"data"`
+	RequestHeaders  map[string]string `json:"request_headers,omitempty" cap:"max_bytes"`
+	ResponseHeaders map[string]string `json:"response_headers,omitempty" cap:"max_bytes"`
 }
 
 func (r *ConsoleResult) describe(w *lines) {
@@ -118,5 +120,3 @@ func (w *lines) logEnd(shown, dropped int, more bool, cursor string) {
 	w.addIf(more, "More follows at the cursor %s", cursor)
 	w.addIf(!more, "Later entries will be at the cursor %s", cursor)
 }
-
-func (r *PDFResult) describe(w *lines) { w.add("A PDF of %d bytes.", len(r.Data)) }

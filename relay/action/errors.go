@@ -66,13 +66,17 @@ func (c Code) Status() int {
 	return http.StatusOK
 }
 
+// IsRefusal reports whether the code belongs to a request that did not run.
+func (c Code) IsRefusal() bool { return c.Status() != http.StatusOK }
+
 // An Error says why a request did not succeed, and what to do next.
 type Error struct {
-	Message   string `json:"error"`
-	Code      Code   `json:"code"`
-	Category  string `json:"category"`
-	Retryable bool   `json:"retryable"`
-	Hint      string `json:"hint,omitempty"`
+	Message   string  `json:"error"`
+	Code      Code    `json:"code"`
+	Category  string  `json:"category"`
+	Retryable bool    `json:"retryable"`
+	Hint      string  `json:"hint,omitempty"`
+	Remedy    *Remedy `json:"remedy,omitempty"`
 }
 
 // Errorf makes an Error with the category that belongs to code.
@@ -84,6 +88,12 @@ func Errorf(code Code, format string, args ...any) *Error {
 // WithHint adds the next step.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// WithRemedy adds the limits that stood in the way, and words them as the hint.
+func (e *Error) WithRemedy(remedy Remedy) *Error {
+	e.Remedy, e.Hint = &remedy, remedy.Hint("mint a token with", "relayd token")
 	return e
 }
 

@@ -1,18 +1,48 @@
 package action
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+var keyboardActions = []Spec{
+	define[Fill, Receipt](Spec{
+		Name: "fill", Scope: ScopeAct, Changes: true,
+		Summary: "Set form fields and read them back.",
+		Notes:   "Each field needs `ref` or `selector`, and `value` or `values`.",
+		Example: []byte(`{"fields":[{"ref":"e3","value":"Lisbon"}],"submit":"e5"}`),
+	}),
+	define[Type, Receipt](Spec{
+		Name: "type", Scope: ScopeAct, Changes: true,
+		Summary: "Type keystrokes at the caret.",
+		Example: []byte(`{"ref":"e3","text":"Lisbon","submit":true}`),
+	}),
+	define[Press, Receipt](Spec{
+		Name: "press", Scope: ScopeAct, Changes: true,
+		Summary: "Press a key.",
+		Example: []byte(`{"key":"Enter"}`),
+	}),
+	define[AnswerDialog, Receipt](Spec{
+		Name: "dialog", Scope: ScopeAct, Changes: true,
+		Summary: "Answer the open dialog.",
+		Example: []byte(`{"accept":true}`),
+	}),
+}
 
 // Fill is the input of fill.
 type Fill struct {
 	Fields []FillField `json:"fields" min:"1" max:"100"`
-	Submit string      `json:"submit,omitempty" max:"64" doc:"A ref to click afterwards."`
+	Submit string      `json:"submit,omitempty" kind:"plain" max:"64" doc:"A ref to click afterwards."`
 }
 
-// A FillField is a control and what it should hold.
+// A FillField is a control and its new value.
 type FillField struct {
 	Target
-	Value  *string  `json:"value,omitempty" doc:"Text, an option's label, or true or false."`
-	Values []string `json:"values,omitzero" max:"1000" doc:"For a multiple select."`
+	Value  *string  `json:"value,omitempty" kind:"typed" doc:"Text, an option's label, or true or false."`
+	Values []string `json:"values,omitzero" kind:"typed" max:"1000" doc:"For a multiple select."`
 }
 
 func (f *Fill) check() error {
@@ -29,7 +59,7 @@ func (f *Fill) check() error {
 // Type is the input of type.
 type Type struct {
 	Target
-	Text   string `json:"text" max:"65536"`
+	Text   string `json:"text" kind:"typed" max:"65536"`
 	Submit bool   `json:"submit,omitempty" doc:"Then press Enter."`
 }
 
@@ -42,7 +72,7 @@ func (t *Type) check() error {
 
 // Press is the input of press.
 type Press struct {
-	Key   string `json:"key" max:"64" doc:"Such as Enter or Control+a."`
+	Key   string `json:"key" kind:"key" max:"64" doc:"Such as Enter or Control+a."`
 	Phase string `json:"phase,omitempty" enum:"down,up"`
 }
 
@@ -56,5 +86,26 @@ func (p *Press) check() error {
 // AnswerDialog is the input of dialog.
 type AnswerDialog struct {
 	Accept bool    `json:"accept"`
-	Text   *string `json:"text,omitempty" max:"65536" doc:"For a prompt."`
+	Text   *string `json:"text,omitempty" kind:"typed" max:"65536" doc:"For a prompt."`
+}
+
+const timePerKeystroke = 15 * time.Millisecond
+
+func (t *Type) timeout(asked, usual time.Duration) time.Duration {
+	return cmp.Or(asked, usual+time.Duration(utf8.RuneCountInString(t.Text))*timePerKeystroke)
+}
+
+func (f *Fill) subject() string {
+	if len(f.Fields) == 1 {
+		return "1 field"
+	}
+	return fmt.Sprintf("%d fields", len(f.Fields))
+}
+
+// One character may belong to a password.
+func (p *Press) subject() string {
+	if utf8.RuneCountInString(strings.TrimPrefix(p.Key, "Shift+")) > 1 {
+		return p.Key
+	}
+	return ""
 }

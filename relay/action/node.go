@@ -6,7 +6,7 @@ type Node struct {
 	Version      string    `json:"version"`
 	Capabilities []Scope   `json:"capabilities" doc:"The most that a caller may have."`
 	Browsers     []Browser `json:"browsers" doc:"Those that it shares."`
-	Sessions     int       `json:"sessions" doc:"How many it holds for callers."`
+	Sessions     int       `json:"sessions" doc:"How many it has for callers."`
 	MaxSessions  int       `json:"max_sessions"`
 }
 

@@ -1,5 +1,37 @@
 package action
 
+var pointerActions = []Spec{
+	define[Click, Receipt](Spec{
+		Name: "click", Scope: ScopeAct, Changes: true,
+		Summary: "Click an element or a point.",
+		Notes:   needsPlace,
+		Example: []byte(`{"ref":"e12"}`),
+	}),
+	define[Hover, Receipt](Spec{
+		Name: "hover", Scope: ScopeAct, Changes: true, Harmless: true,
+		Summary: "Hover over an element or a point.",
+		Notes:   needsPlace,
+		Example: []byte(`{"ref":"e12"}`),
+	}),
+	define[Scroll, Receipt](Spec{
+		Name: "scroll", Scope: ScopeAct, Changes: true, Harmless: true,
+		Summary: "Scroll by pixels, or an element into view.",
+		Notes:   "Give an element, a distance or both.",
+		Example: []byte(`{"dy":600}`),
+	}),
+	define[Drag, Receipt](Spec{
+		Name: "drag", Scope: ScopeAct, Changes: true,
+		Summary: "Drag and drop.",
+		Notes:   "Each end needs `ref`, `selector`, or `x` and `y`.",
+		Example: []byte(`{"from":{"ref":"e4"},"to":{"x":320,"y":200}}`),
+	}),
+	define[Mouse, Receipt](Spec{
+		Name: "mouse", Scope: ScopeAct, Changes: true, Rare: true,
+		Summary: "Move, press or release the mouse.",
+		Example: []byte(`{"phase":"move","x":320,"y":200}`),
+	}),
+}
+
 // Click is the input of click.
 type Click struct {
 	Place

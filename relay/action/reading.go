@@ -1,15 +1,44 @@
 package action
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
+	"github.com/relayd/relayd/relay/internal/plainjson"
 	"github.com/relayd/relayd/snapshot"
 )
 
+var readingActions = []Spec{
+	define[Snapshot, SnapshotResult](Spec{
+		Name: "snapshot", Scope: ScopeRead,
+		Summary: "Outline the page, with refs to act on.",
+		Notes:   "`diff` and `find` exclude each other. The result has `text` or `nodes`, as `format` asks.",
+		Example: []byte(`{"interactive":true}`),
+	}),
+	define[ReadPage, ReadPageResult](Spec{
+		Name: "read_page", Scope: ScopeRead,
+		Summary: "Read the page as Markdown.",
+		Example: []byte(`{"selector":"main"}`),
+	}),
+	define[QueryElement, QueryElementResult](Spec{
+		Name: "query_element", Scope: ScopeRead, Rare: true,
+		Summary: "Describe an element, if it exists.",
+		Notes:   needsTarget,
+		Example: []byte(`{"selector":"h1"}`),
+	}),
+	define[Wait, WaitResult](Spec{
+		Name: "wait", Scope: ScopeRead, Timeout: slowTimeout,
+		Summary: "Wait for one condition.",
+		Notes:   "Give exactly one field.",
+		Example: []byte(`{"text":"Saved"}`),
+	}),
+}
+
 // Paging chooses one part of a long result.
 type Paging struct {
-	Cursor   string `json:"cursor,omitempty" max:"128" doc:"From the last result."`
-	MaxBytes int    `json:"max_bytes,omitempty" default:"24576" min:"256" clamp:"4194304"`
+	Cursor   string `json:"cursor,omitempty" kind:"plain" max:"128" doc:"From the last result."`
+	MaxBytes int    `json:"max_bytes,omitempty" kind:"text_limit" default:"24576" min:"256" clamp:"4194304"`
 }
 
 func (p *Paging) checkCursor(where string) error {
@@ -24,7 +53,7 @@ func (p *Paging) checkCursor(where string) error {
 type Snapshot struct {
 	Target
 	Interactive bool   `json:"interactive,omitempty" doc:"Controls only."`
-	Find        string `json:"find,omitempty" max:"1024" doc:"Search the whole page."`
+	Find        string `json:"find,omitempty" kind:"plain" max:"1024" doc:"Search the whole page."`
 	Diff        bool   `json:"diff,omitempty" doc:"Changes since the last one."`
 	Paging
 	Format string `json:"format,omitempty" enum:"text,json" default:"text"`
@@ -43,10 +72,10 @@ type SnapshotNode = snapshot.Node
 
 // SnapshotResult is the result of snapshot. It has Text or Nodes, as the format asks.
 type SnapshotResult struct {
-	URL       string         `json:"url"`
+	URL       string         `json:"url" cap:"url"`
 	Title     string         `json:"title"`
-	Text      *string        `json:"text,omitempty"`
-	Nodes     []SnapshotNode `json:"nodes,omitzero"`
+	Text      *string        `json:"text,omitempty" cap:"max_bytes" cut:"never"`
+	Nodes     []SnapshotNode `json:"nodes,omitzero" cap:"max_bytes" cut:"never"`
 	Truncated bool           `json:"truncated" doc:"More follows at cursor."`
 	Cursor    string         `json:"cursor,omitempty"`
 	Note      string         `json:"note,omitempty"`
@@ -64,9 +93,9 @@ func (r *ReadPage) check() error {
 
 // ReadPageResult is the result of read_page.
 type ReadPageResult struct {
-	URL       string `json:"url"`
+	URL       string `json:"url" cap:"url"`
 	Title     string `json:"title"`
-	Markdown  string `json:"markdown"`
+	Markdown  string `json:"markdown" cap:"max_bytes" cut:"never"`
 	Truncated bool   `json:"truncated" doc:"More follows at cursor."`
 	Cursor    string `json:"cursor,omitempty"`
 }
@@ -84,8 +113,8 @@ type QueryElementResult struct {
 	Ref       string  `json:"ref,omitempty"`
 	Role      string  `json:"role"`
 	Name      string  `json:"name"`
-	Text      string  `json:"text"`
-	Value     *string `json:"value,omitempty"`
+	Text      string  `json:"text" cap:"element" cut:"truncated"`
+	Value     *string `json:"value,omitempty" cap:"element" cut:"truncated"`
 	Truncated bool    `json:"truncated,omitempty" doc:"The text or value was cut."`
 	Box       Box     `json:"box"`
 }
@@ -100,13 +129,13 @@ type Box struct {
 
 // Wait is the input of wait.
 type Wait struct {
-	Text      string `json:"text,omitempty" max:"4096"`
-	TextGone  string `json:"text_gone,omitempty" max:"4096"`
-	Selector  string `json:"selector,omitempty" max:"4096"`
-	URL       string `json:"url,omitempty" max:"4096"`
+	Text      string `json:"text,omitempty" kind:"plain" max:"4096"`
+	TextGone  string `json:"text_gone,omitempty" kind:"plain" max:"4096"`
+	Selector  string `json:"selector,omitempty" kind:"plain" max:"4096"`
+	URL       string `json:"url,omitempty" kind:"pattern" max:"4096"`
 	LoadState string `json:"load_state,omitempty" enum:"domcontentloaded,load,networkidle"`
 	MS        int    `json:"ms,omitempty" min:"1" max:"300000"`
-	Person    bool   `json:"person,omitempty" doc:"Until the person answers or hands back."`
+	Person    bool   `json:"person,omitempty" doc:"Until the user answers or hands back."`
 }
 
 func (w *Wait) check() error {
@@ -117,4 +146,28 @@ func (w *Wait) check() error {
 // WaitResult is the result of wait.
 type WaitResult struct {
 	WaitedMS int64 `json:"waited_ms"`
+}
+
+func (w *Wait) timeout(asked, usual time.Duration) time.Duration {
+	const margin = 5 * time.Second
+	return cmp.Or(asked, max(usual, time.Duration(w.MS)*time.Millisecond+margin))
+}
+
+func (r *WaitResult) describe(w *lines) { w.add("Waited %d ms.", r.WaitedMS) }
+
+func (r *SnapshotResult) describe(w *lines) {
+	if r.Text == nil {
+		_ = plainjson.NewEncoder(w).Encode(r) // it was JSON a moment ago
+		return
+	}
+	w.page(r.URL, r.Title, cmp.Or(*r.Text, "(nothing)"), r.Cursor)
+	w.block(r.Note)
+}
+
+func (r *ReadPageResult) describe(w *lines) { w.page(r.URL, r.Title, r.Markdown, r.Cursor) }
+
+func (w *lines) page(url, title, body, cursor string) {
+	w.add("%s %q", url, title)
+	w.block(body)
+	w.addIf(cursor != "", "More follows at the cursor %s", cursor)
 }

@@ -1,10 +1,16 @@
 package action
 
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+)
+
 // A Receipt says what an action did to the page.
 type Receipt struct {
 	Target  *Element `json:"target,omitempty"`
 	Changed bool     `json:"changed"`
-	Changes string   `json:"changes,omitempty" doc:"Snapshot lines: + added, - removed, ~ changed otherwise."`
+	Changes string   `json:"changes,omitempty" cap:"changes" doc:"Snapshot lines: + added, - removed, ~ changed otherwise."`
 	Consequences
 	Fields          []FieldValue `json:"fields,omitempty" doc:"What fill read back."`
 	Position        *Position    `json:"position,omitempty" doc:"Where scroll ended."`
@@ -31,10 +37,10 @@ type Element struct {
 	Name string `json:"name"`
 }
 
-// A FieldValue is what a control holds.
+// A FieldValue is a control's value.
 type FieldValue struct {
 	Ref       string `json:"ref"`
-	Value     string `json:"value"`
+	Value     string `json:"value" cap:"payload" cut:"truncated"`
 	Masked    bool   `json:"masked,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"`
 }
@@ -47,7 +53,7 @@ type Position struct {
 
 // A Navigation is where a tab went.
 type Navigation struct {
-	URL   string `json:"url"`
+	URL   string `json:"url" cap:"url"`
 	Title string `json:"title"`
 }
 
@@ -60,7 +66,7 @@ type Dialog struct {
 // A Popup is a tab that a page opened, and that has joined the session.
 type Popup struct {
 	TabID string `json:"tab_id"`
-	URL   string `json:"url"`
+	URL   string `json:"url" cap:"url"`
 }
 
 // A DownloadState names a file for the download action.
@@ -73,5 +79,52 @@ type DownloadState struct {
 
 // Blocked is an address that an allowlist kept a tab from loading.
 type Blocked struct {
-	URL string `json:"url"`
+	URL string `json:"url" cap:"url"`
+}
+
+func (r *Receipt) describeAny(w *lines, succeeded bool) {
+	verdict := "Nothing changed."
+	if r.Changed {
+		verdict = "Changed."
+	}
+	if r.Target != nil {
+		verdict = fmt.Sprintf("%s %q [%s]: %s", r.Target.Role, r.Target.Name, r.Target.Ref, verdict)
+	}
+	w.addIf(succeeded, "%s", verdict)
+	w.block(r.Changes)
+	for _, field := range r.Fields {
+		value := strconv.Quote(field.Value)
+		// Changes and the request have most of a long value already.
+		if characters := len([]rune(field.Value)); characters > 200 {
+			value = fmt.Sprintf("%.80q… (%d characters)", field.Value, characters)
+		} else if field.Masked {
+			value = "a masked value"
+		}
+		w.add("%s contains %s", field.Ref, value)
+	}
+	w.consequences("", r.Consequences)
+	if r.Position != nil {
+		w.add("Scrolled to %v,%v", r.Position.X, r.Position.Y)
+	}
+	w.addIf(r.PendingRequests > 0, "Requests still unanswered: %d", r.PendingRequests)
+	w.addIf(r.Synthetic, "Some input was made by script.")
+	w.block(r.Note)
+}
+
+func (w *lines) consequences(prefix string, c Consequences) {
+	if c.Navigation != nil {
+		w.add("%sNavigated to %s %q", prefix, c.Navigation.URL, c.Navigation.Title)
+	}
+	if c.Dialog != nil {
+		w.add("%sA dialog of type %s is open: %q", prefix, c.Dialog.Type, c.Dialog.Message)
+	}
+	if c.Popup != nil {
+		w.add("%sOpened the tab %s at %s", prefix, c.Popup.TabID, c.Popup.URL)
+	}
+	if d := c.Download; d != nil {
+		w.add("%sDownload %s: %q, %d bytes, %s", prefix, d.ID, d.Name, d.Bytes, cmp.Or(d.State, "complete"))
+	}
+	if c.Blocked != nil {
+		w.add("%sThe allowlists blocked %s", prefix, c.Blocked.URL)
+	}
 }

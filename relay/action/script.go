@@ -1,24 +1,24 @@
 package action
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
+	"github.com/relayd/relayd/relay/internal/plainjson"
 )
 
-const (
-	maxHeaderNameBytes  = 256
-	maxHeaderValueBytes = 8 << 10
-)
+var scriptActions = []Spec{
+	define[Evaluate, EvaluateResult](Spec{
+		Name: "evaluate", Scope: ScopeScript, Changes: true,
+		Summary: "Run JavaScript in the page, and get its value.",
+		Example: []byte(`{"expression":"document.title"}`),
+	}),
+}
 
 // Evaluate is the input of evaluate.
 type Evaluate struct {
-	Expression string `json:"expression" max:"1048576" doc:"JavaScript. A function is called, with the target as its argument."`
+	Expression string `json:"expression" kind:"private" max:"1048576" doc:"JavaScript. A function is called, with the target as its argument."`
 	Target
-	MaxBytes int `json:"max_bytes,omitempty" default:"65536" clamp:"4194304"`
+	MaxBytes int `json:"max_bytes,omitempty" kind:"text_limit" default:"65536" clamp:"4194304"`
 }
 
 func (e *Evaluate) check() error {
@@ -30,84 +30,12 @@ func (e *Evaluate) check() error {
 
 // EvaluateResult is the result of evaluate.
 type EvaluateResult struct {
-	Value     any  `json:"value"`
+	Value     any  `json:"value" cap:"max_bytes" cut:"truncated"`
 	Truncated bool `json:"truncated,omitempty"`
 }
 
 // The value is always JSON, so that a page's text cannot pass for a line of ours.
 func (r *EvaluateResult) describe(w *lines) {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(r.Value) // it was JSON a moment ago
+	_ = plainjson.NewEncoder(w).Encode(r.Value) // it was JSON a moment ago
 	w.addIf(r.Truncated, "(The value was cut.)")
-}
-
-// SetHeaders is the input of set_headers.
-type SetHeaders struct {
-	Domain  string            `json:"domain" max:"2048"`
-	Headers map[string]string `json:"headers" doc:"An empty value removes that header."`
-}
-
-// Its errors never repeat a value, which may be a credential.
-func (s *SetHeaders) check() error {
-	if host, _, _ := strings.Cut(strings.Replace(s.Domain, "://", "", 1), "/"); strings.Contains(host, "*") || strings.HasPrefix(host, ".") {
-		return invalid("set_headers.domain cannot be a pattern").WithHint("Name one host, such as api.example.com.")
-	}
-	cleaned, seen := map[string]string{}, map[string]bool{}
-	for _, typed := range slices.Sorted(maps.Keys(s.Headers)) {
-		name, value := strings.TrimSpace(typed), strings.Trim(s.Headers[typed], " \t")
-		if err := checkHeader(name, value); err != nil {
-			return err
-		}
-		if seen[strings.ToLower(name)] {
-			return invalid("set_headers.headers has %s twice", name).WithHint("Give it once, with commas between its values.")
-		}
-		cleaned[name], seen[strings.ToLower(name)] = value, true
-	}
-	s.Headers = cleaned
-	return nil
-}
-
-// These frame a request, or tell a server where it came from.
-var browsersOwnHeaders = []string{
-	"connection", "content-length", "expect", "host", "keep-alive", "origin", "te", "trailer", "transfer-encoding", "upgrade",
-}
-
-func checkHeader(name, value string) error {
-	switch lower := strings.ToLower(name); {
-	case !httpguts.ValidHeaderFieldName(name) || len(name) > maxHeaderNameBytes:
-		start, _, _ := strings.Cut(name, ":")
-		return invalid("the header name that starts with %.32q is not valid", start).
-			WithHint("Use up to %d letters, digits and dashes, without a colon, such as X-Team.", maxHeaderNameBytes)
-	case slices.Contains(browsersOwnHeaders, lower) || strings.HasPrefix(lower, "proxy-") || strings.HasPrefix(lower, "sec-"):
-		return invalid("only the browser may set the header %s", name).WithHint("Leave it out.")
-	case len(value) > maxHeaderValueBytes:
-		return invalid("the value of %s has %d bytes, and the limit is %d", name, len(value), maxHeaderValueBytes).WithHint("Shorten it.")
-	case strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && (r < ' ' || r > '~') }):
-		return invalid("the value of %s has a line break or another character that is not printable ASCII", name).
-			WithHint("Remove it, or encode the value as the server expects.")
-	}
-	return nil
-}
-
-// SetHeadersResult is the result of set_headers.
-type SetHeadersResult struct {
-	Origin  string            `json:"origin"`
-	AnyPort bool              `json:"any_port,omitempty"`
-	Headers map[string]string `json:"headers"`
-}
-
-func (r *SetHeadersResult) describe(w *lines) {
-	where := r.Origin
-	if r.AnyPort {
-		where += " on any port"
-	}
-	if len(r.Headers) == 0 {
-		w.add("No headers are set for %s.", where)
-		return
-	}
-	w.add("Requests to %s carry:", where)
-	for _, name := range slices.Sorted(maps.Keys(r.Headers)) {
-		w.add("%s: %s", name, r.Headers[name])
-	}
 }

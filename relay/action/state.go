@@ -9,11 +9,34 @@ import (
 	"time"
 )
 
+var stateActions = []Spec{
+	define[Cookies, CookiesResult](Spec{
+		Name: "cookies", Scope: ScopeState, Changes: true,
+		Summary: "Get, set or clear the cookies of a URL.",
+		Example: []byte(`{"op":"get","url":"https://example.com"}`),
+	}),
+	define[Storage, StorageResult](Spec{
+		Name: "storage", Scope: ScopeState, Changes: true,
+		Summary: "Get, set or clear a site's localStorage.",
+		Example: []byte(`{"op":"get","url":"https://example.com"}`),
+	}),
+	define[SaveState, SaveStateResult](Spec{
+		Name: "save_state", Scope: ScopeState, Timeout: slowTimeout, Gives: GivesState, NotInRuns: true,
+		Summary: "Get a site's cookies, localStorage and IndexedDB.",
+		Example: []byte(`{"origin":"https://example.com"}`),
+	}),
+	define[LoadState, LoadStateResult](Spec{
+		Name: "load_state", Scope: ScopeState, Changes: true, Timeout: slowTimeout, NotInRuns: true,
+		Summary: "Load saved state, all or nothing.",
+		Example: []byte(`{"state":{"cookies":[],"origins":[]}}`),
+	}),
+}
+
 // Cookies is the input of cookies.
 type Cookies struct {
 	Op      string   `json:"op" enum:"get,set,clear"`
-	URL     string   `json:"url" max:"8192"`
-	Cookies []Cookie `json:"cookies,omitempty" max:"500" doc:"What to set, or the names to get or clear."`
+	URL     string   `json:"url" kind:"site" max:"8192"`
+	Cookies []Cookie `json:"cookies,omitempty" kind:"private" max:"500" doc:"What to set, or the names to get or clear."`
 }
 
 func (c *Cookies) check() error {
@@ -26,7 +49,7 @@ func (c *Cookies) check() error {
 // A Cookie is one cookie of a site.
 type Cookie struct {
 	Name         string  `json:"name"`
-	Value        string  `json:"value,omitempty"`
+	Value        string  `json:"value,omitempty" cap:"none"`
 	Domain       string  `json:"domain,omitempty" doc:"A leading dot includes subdomains."`
 	Path         string  `json:"path,omitempty"`
 	Expires      float64 `json:"expires,omitempty" max:"253402300799" doc:"Seconds since 1970."`
@@ -64,9 +87,9 @@ func (r *CookiesResult) describe(w *lines) {
 // Storage is the input of storage.
 type Storage struct {
 	Op      string            `json:"op" enum:"get,set,clear"`
-	URL     string            `json:"url" max:"8192"`
-	Entries map[string]string `json:"entries,omitempty" doc:"What to set."`
-	Keys    []string          `json:"keys,omitempty" doc:"Get or clear only these."`
+	URL     string            `json:"url" kind:"site" max:"8192"`
+	Entries map[string]string `json:"entries,omitempty" kind:"private" doc:"What to set."`
+	Keys    []string          `json:"keys,omitempty" kind:"private" doc:"Get or clear only these."`
 }
 
 func (s *Storage) check() error {
@@ -83,7 +106,7 @@ func (s *Storage) check() error {
 
 // StorageResult is the result of storage.
 type StorageResult struct {
-	Entries map[string]string `json:"entries"`
+	Entries map[string]string `json:"entries" cap:"none"`
 	Cleared *int              `json:"cleared,omitempty"`
 	Inexact []string          `json:"inexact,omitempty" doc:"Keys of entries that are not valid Unicode. save_state keeps them exactly."`
 }
@@ -98,12 +121,12 @@ func (r *StorageResult) describe(w *lines) {
 
 // SaveState is the input of save_state.
 type SaveState struct {
-	Origin string `json:"origin" max:"8192"`
+	Origin string `json:"origin" kind:"site" max:"8192"`
 }
 
 // SaveStateResult is the result of save_state.
 type SaveStateResult struct {
-	State   json.RawMessage `json:"state"`
+	State   json.RawMessage `json:"state" cap:"none"`
 	Omitted []string        `json:"omitted,omitempty" doc:"What was left out, and why."`
 }
 
@@ -114,7 +137,7 @@ func (r *SaveStateResult) describe(w *lines) {
 
 // LoadState is the input of load_state.
 type LoadState struct {
-	State       json.RawMessage `json:"state" doc:"From save_state, or Playwright's storageState."`
+	State       json.RawMessage `json:"state" kind:"private" doc:"From save_state, or Playwright's storageState."`
 	SkipBlocked bool            `json:"skip_blocked,omitempty" doc:"Leave out what the allowlists refuse."`
 }
 

@@ -2,6 +2,19 @@ package action
 
 import "cmp"
 
+var streamActions = []Spec{
+	define[Screencast, StreamResult](Spec{
+		Name: "screencast", Scope: ScopeWatch, NotInRuns: true,
+		Summary: "Stream the tab's frames.",
+		Example: []byte(`{"op":"start"}`),
+	}),
+	define[Audio, StreamResult](Spec{
+		Name: "audio", Scope: ScopeWatch, NotInRuns: true,
+		Summary: "Stream what the tab's audio or video element plays.",
+		Example: []byte(`{"op":"start"}`),
+	}),
+}
+
 // Screencast is the input of screencast.
 type Screencast struct {
 	Op string `json:"op" enum:"start,stop,frame"`
@@ -23,7 +36,7 @@ type StreamResult struct {
 type Chunk struct {
 	Sequence int64  `json:"sequence" doc:"Counts from 1. A gap means that the reader was too slow."`
 	MIMEType string `json:"mime_type"`
-	Data     []byte `json:"data"`
+	Data     []byte `json:"data" cap:"none"`
 	Header   bool   `json:"header,omitempty" doc:"Audio only: a new WebM file begins here."`
 }
 

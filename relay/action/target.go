@@ -5,10 +5,15 @@ import (
 	"strings"
 )
 
+const (
+	needsTarget = "Give `ref` or `selector`."
+	needsPlace  = "Give `ref`, `selector`, or `x` and `y`."
+)
+
 // A Target names one element.
 type Target struct {
-	Ref      string `json:"ref,omitempty" max:"64" doc:"From a snapshot."`
-	Selector string `json:"selector,omitempty" max:"4096" doc:"CSS."`
+	Ref      string `json:"ref,omitempty" kind:"plain" max:"64" doc:"From a snapshot."`
+	Selector string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"CSS."`
 }
 
 func (t *Target) choices() []given {

@@ -12,12 +12,14 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/relayd/relayd/relay/internal/fields"
 )
 
 // assign checks a decoded JSON value against a field's rules and stores it.
 // It stands in for encoding/json, whose errors name no next step and which
 // matches keys without regard to case.
-func assign(into reflect.Value, value any, f field, path string) error {
+func assign(into reflect.Value, value any, f fields.Field, path string) error {
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
@@ -51,24 +53,24 @@ func assignStruct(into reflect.Value, value any, path string) error {
 	if !ok {
 		return wrongType(path, "an object", value)
 	}
-	names := fieldNames(into.Type())
+	names := fields.Names(into.Type())
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		if !slices.Contains(names, key) {
 			return unknown("field", join(path, key), names)
 		}
 	}
-	for _, f := range fieldsOf(into.Type()) {
-		member := object[f.name]
-		if f.fallback != nil && (member == nil || member == 0.0 || member == "") {
-			member = f.fallback
+	for _, f := range fields.Of(into.Type()) {
+		member := object[f.Name]
+		if f.Default != nil && (member == nil || member == 0.0 || member == "") {
+			member = f.Default
 		}
-		if member == nil && f.required {
-			return invalid("%s is missing", join(path, f.name)).WithHint("Add it to the request.")
+		if member == nil && f.Required {
+			return invalid("%s is missing", join(path, f.Name)).WithHint("Add it to the request.")
 		}
 		if member == nil {
 			continue
 		}
-		if err := assign(into.FieldByIndex(f.index), member, f, join(path, f.name)); err != nil {
+		if err := assign(into.FieldByIndex(f.Index), member, f, join(path, f.Name)); err != nil {
 			return err
 		}
 	}
@@ -103,7 +105,7 @@ func assignMap(into reflect.Value, value any, path string) error {
 			Name  string `json:"name"`
 			Value string `json:"value"`
 		}
-		if err := assignSlice(reflect.ValueOf(&list).Elem(), given, field{}, path); err != nil {
+		if err := assignSlice(reflect.ValueOf(&list).Elem(), given, fields.Field{}, path); err != nil {
 			return err
 		}
 		for _, pair := range list {
@@ -116,7 +118,7 @@ func assignMap(into reflect.Value, value any, path string) error {
 	return nil
 }
 
-func assignSlice(into reflect.Value, value any, f field, path string) (err error) {
+func assignSlice(into reflect.Value, value any, f fields.Field, path string) (err error) {
 	if raw, ok := into.Addr().Interface().(*json.RawMessage); ok {
 		if _, isObject := value.(map[string]any); !isObject {
 			return wrongType(path, "an object", value)
@@ -140,54 +142,54 @@ func assignSlice(into reflect.Value, value any, f field, path string) (err error
 	switch {
 	case !ok:
 		return wrongType(path, "a list", value)
-	case len(items) < f.min:
-		return invalid("%s is empty", path).WithHint("Give at least %d.", f.min)
-	case f.max > 0 && len(items) > f.max:
-		return invalid("%s has %d items, and the limit is %d", path, len(items), f.max).WithHint("Send fewer at a time.")
+	case len(items) < f.Min:
+		return invalid("%s is empty", path).WithHint("Give at least %d.", f.Min)
+	case f.Max > 0 && len(items) > f.Max:
+		return invalid("%s has %d items, and the limit is %d", path, len(items), f.Max).WithHint("Send fewer at a time.")
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
-		if err := assign(into.Index(i), item, field{enum: f.enum, required: true}, fmt.Sprintf("%s[%d]", path, i)); err != nil {
+		if err := assign(into.Index(i), item, fields.Field{Enum: f.Enum, Required: true}, fmt.Sprintf("%s[%d]", path, i)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func assignString(into reflect.Value, value any, f field, path string) error {
+func assignString(into reflect.Value, value any, f fields.Field, path string) error {
 	text, ok := value.(string)
 	switch {
 	case !ok:
 		return wrongType(path, "a string", value)
-	case f.max > 0 && len(text) > f.max:
-		return invalid("%s has %d bytes, and the limit is %d", path, len(text), f.max).WithHint("Shorten it.")
-	case f.enum != nil && (text != "" || f.required) && !slices.Contains(f.enum, text):
-		return invalid("%s cannot be %.64q", path, text).WithHint("Use one of: %s.", strings.Join(f.enum, ", "))
+	case f.Max > 0 && len(text) > f.Max:
+		return invalid("%s has %d bytes, and the limit is %d", path, len(text), f.Max).WithHint("Shorten it.")
+	case f.Enum != nil && (text != "" || f.Required) && !slices.Contains(f.Enum, text):
+		return invalid("%s cannot be %.64q", path, text).WithHint("Use one of: %s.", strings.Join(f.Enum, ", "))
 	}
 	into.SetString(text)
 	return nil
 }
 
-func assignNumber(into reflect.Value, value any, f field, path string) error {
+func assignNumber(into reflect.Value, value any, f fields.Field, path string) error {
 	number, ok := value.(float64)
 	if !ok {
 		return wrongType(path, "a number", value)
 	}
-	if f.clamp > 0 {
-		number = min(number, float64(f.clamp))
+	if f.Clamp > 0 {
+		number = min(number, float64(f.Clamp))
 	}
-	least, most := float64(f.min), float64(math.MaxInt32)
-	if f.max > 0 {
-		most = float64(f.max)
-	} else if f.clamp > 0 {
-		most = float64(f.clamp)
+	least, most := float64(f.Min), float64(math.MaxInt32)
+	if f.Max > 0 {
+		most = float64(f.Max)
+	} else if f.Clamp > 0 {
+		most = float64(f.Clamp)
 	}
 	if into.CanFloat() {
 		least = -most
 	} else if number != math.Trunc(number) {
 		return invalid("%s must be a whole number, not %v", path, number).WithHint("Round it.")
 	}
-	if (number < least || number > most) && (number != 0 || f.required) {
+	if (number < least || number > most) && (number != 0 || f.Required) {
 		return invalid("%s cannot be %v", path, number).WithHint("Use a number from %.0f to %.0f.", least, most)
 	}
 	into.Set(reflect.ValueOf(number).Convert(into.Type()))

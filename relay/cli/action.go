@@ -41,7 +41,7 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 		defer sink.discard()
 	}
 	var stateFile *localfile.Draft
-	if call.Action == "save_state" {
+	if call.Spec.Gives == action.GivesState {
 		if stateFile, err = a.openStateFile(call); err != nil {
 			return withUsage(command.Command, err)
 		}
@@ -63,7 +63,7 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 	if sink != nil && reply.Success {
 		return a.receiveBytes(ctx, session, call.Request, reply, sink)
 	}
-	if call.Action == "save_state" && reply.Success {
+	if call.Spec.Gives == action.GivesState && reply.Success {
 		return a.receiveState(reply, stateFile)
 	}
 	return a.showReply(reply)
@@ -83,7 +83,7 @@ func (a *app) showReply(reply *action.Reply) error {
 		return a.show(reply, func() { a.out.Outline(reply.Text()) })
 	}
 	failure := reply
-	if a.json || reply.Action == "batch" {
+	if spec, _ := action.Lookup(reply.Action); a.json || spec.HasSteps {
 		// The steps before a batch's failure are output all the same.
 		steps := action.Reply{Success: true, Action: reply.Action, Result: reply.Result, Events: reply.Events}
 		if err := a.show(reply, func() { a.out.Outline(steps.Text()) }); err != nil {

@@ -29,7 +29,7 @@ func (a *app) openByteSink(call cmdline.Call) (*byteSink, error) {
 		return nil, nil
 	case a.json && call.File == cmdline.Stdout:
 		return nil, errors.New("--json and - both need standard output; name a file")
-	case call.Action == "download":
+	case call.Spec.Gives == action.GivesSavedFile:
 		call.File, begin = cmp.Or(call.File, "."), localfile.BeginDownload
 	}
 	sink, to := &byteSink{}, a.out
@@ -58,7 +58,8 @@ func (s *byteSink) discard() {
 func (a *app) receiveBytes(ctx context.Context, session action.Doer, request action.Request, first *action.Reply, sink *byteSink) error {
 	var part action.DownloadResult
 	var err error
-	if request.Action == "download" {
+	_, inParts := request.Payload.(*action.Download)
+	if inParts {
 		part, err = download.Copy(ctx, sink, session, request, first)
 	} else if err = json.Unmarshal(first.Result, &part); err == nil {
 		_, err = sink.Write(part.Data)
@@ -70,7 +71,7 @@ func (a *app) receiveBytes(ctx context.Context, session action.Doer, request act
 		return err
 	}
 	details := *first
-	if request.Action == "download" {
+	if inParts {
 		details.Result = nil // it describes only the first part
 	}
 	if sink.draft == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/relayd/relayd/allowlist"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/client"
+	"github.com/relayd/relayd/relay/internal/schema"
 )
 
 // sessionFlags name the persistent session that a command acts in.
@@ -82,7 +83,7 @@ func browserNames(ctx context.Context, owner *client.Owner) (names []string) {
 
 func completeScopes(_ *cobra.Command, _ []string, typed string) (words []string, _ cobra.ShellCompDirective) {
 	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
-	for _, scope := range action.RequestSchema[action.TokenRequest]().Properties["scopes"].Items.Enum {
+	for _, scope := range schema.Request[action.TokenRequest]().Properties["scopes"].Items.Enum {
 		words = append(words, earlier+scope.(string))
 	}
 	return words, cobra.ShellCompDirectiveNoFileComp

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,13 +14,15 @@ import (
 )
 
 // nodeOptions is empty without node.url, so that nothing is dialled or shared.
-func nodeOptions(set settings.Node, logger *slog.Logger) (relay.NodeOptions, error) {
+func nodeOptions(set settings.Node) (relay.NodeOptions, error) {
 	if set.URL == "" {
 		return relay.NodeOptions{}, nil
 	}
 	config := set.Config()
-	config.Logger = logger
-	return relay.NodeOptions{Name: set.Name, Share: set.Share, Scopes: set.Scopes, MaxSessions: set.MaxSessions, Join: config.Join}, config.Check()
+	return relay.NodeOptions{
+		URL: config.URL, Name: config.Name, Credentials: config.Credentials, TLSCA: config.TLSCA,
+		Share: set.Share, Scopes: set.Scopes, MaxSessions: set.MaxSessions,
+	}, config.Check()
 }
 
 // isRemote knows NODE/BROWSER, since no local browser has a slash in its name.

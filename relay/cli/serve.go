@@ -10,9 +10,6 @@ import (
 
 	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
-	"github.com/relayd/relayd/relay/internal/bridge"
-	"github.com/relayd/relayd/relay/internal/goal"
-	"github.com/relayd/relayd/relay/internal/mcp"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -37,8 +34,8 @@ func (a *app) serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Managed.Default, options.MCP, options.Bridge = managed, mcp.Handler, bridge.Handler
-			options.Runs = goal.Handler(modelSettings(options.Home, file))
+			options.Managed.Default = managed
+			options.Model = modelSettings(options.Home, file)
 			options.AfterCall = releaseMemoryWhenIdle()
 			daemon, err := relay.Start(command.Context(), options)
 			if err != nil {
@@ -81,7 +78,7 @@ func (a *app) daemonOptions(file string, flags map[string]any, logOutput io.Writ
 		handler = slog.NewJSONHandler(logOutput, level)
 	}
 	logger := slog.New(handler)
-	node, err := nodeOptions(loaded.Node, logger)
+	node, err := nodeOptions(loaded.Node)
 	return relay.Options{
 		Home: home, Listen: loaded.Listen, Allowlist: loaded.Allowlist, MaxTTL: loaded.MaxTTL, Logger: logger, Node: node,
 		AuditMaxBytes: loaded.Audit.MaxBytes, AuditKeep: loaded.Audit.Keep,

@@ -33,19 +33,9 @@ func (c *Client) CloseTab(ctx context.Context, input action.CloseTab, options ..
 	return typedCall[action.TabResult](ctx, c, "close_tab", input, options)
 }
 
-// SendPageSnapshot does the send_page_snapshot action. Get the start of the page's HTML and visible text.
-func (c *Client) SendPageSnapshot(ctx context.Context, input action.PageSnapshot, options ...action.Options) (*action.PageSnapshotResult, error) {
-	return typedCall[action.PageSnapshotResult](ctx, c, "send_page_snapshot", input, options)
-}
-
-// CaptureSelection does the capture_selection action. Get the text of the first match, or what is selected in the page.
-func (c *Client) CaptureSelection(ctx context.Context, input action.CaptureSelection, options ...action.Options) (*action.CaptureSelectionResult, error) {
-	return typedCall[action.CaptureSelectionResult](ctx, c, "capture_selection", input, options)
-}
-
-// Screenshot does the screenshot action. Take a picture of the viewport, an element or the full page.
-func (c *Client) Screenshot(ctx context.Context, input action.Screenshot, options ...action.Options) (*action.ScreenshotResult, error) {
-	return typedCall[action.ScreenshotResult](ctx, c, "screenshot", input, options)
+// Resize does the resize action. Resize the viewport.
+func (c *Client) Resize(ctx context.Context, input action.Viewport, options ...action.Options) (*action.Viewport, error) {
+	return typedCall[action.Viewport](ctx, c, "resize", input, options)
 }
 
 // Snapshot does the snapshot action. Outline the page, with refs to act on.
@@ -68,24 +58,29 @@ func (c *Client) Wait(ctx context.Context, input action.Wait, options ...action.
 	return typedCall[action.WaitResult](ctx, c, "wait", input, options)
 }
 
+// SendPageSnapshot does the send_page_snapshot action. Get the start of the page's HTML and visible text.
+func (c *Client) SendPageSnapshot(ctx context.Context, input action.PageSnapshot, options ...action.Options) (*action.PageSnapshotResult, error) {
+	return typedCall[action.PageSnapshotResult](ctx, c, "send_page_snapshot", input, options)
+}
+
+// CaptureSelection does the capture_selection action. Get the text of the first match, or what is selected in the page.
+func (c *Client) CaptureSelection(ctx context.Context, input action.CaptureSelection, options ...action.Options) (*action.CaptureSelectionResult, error) {
+	return typedCall[action.CaptureSelectionResult](ctx, c, "capture_selection", input, options)
+}
+
+// Screenshot does the screenshot action. Take a picture of the viewport, an element or the full page.
+func (c *Client) Screenshot(ctx context.Context, input action.Screenshot, options ...action.Options) (*action.ScreenshotResult, error) {
+	return typedCall[action.ScreenshotResult](ctx, c, "screenshot", input, options)
+}
+
+// PDF does the pdf action. Print the page to a PDF.
+func (c *Client) PDF(ctx context.Context, input action.PDF, options ...action.Options) (*action.PDFResult, error) {
+	return typedCall[action.PDFResult](ctx, c, "pdf", input, options)
+}
+
 // Click does the click action. Click an element or a point.
 func (c *Client) Click(ctx context.Context, input action.Click, options ...action.Options) (*action.Receipt, error) {
 	return typedCall[action.Receipt](ctx, c, "click", input, options)
-}
-
-// Fill does the fill action. Set form fields and read them back.
-func (c *Client) Fill(ctx context.Context, input action.Fill, options ...action.Options) (*action.Receipt, error) {
-	return typedCall[action.Receipt](ctx, c, "fill", input, options)
-}
-
-// Type does the type action. Type keystrokes at the caret.
-func (c *Client) Type(ctx context.Context, input action.Type, options ...action.Options) (*action.Receipt, error) {
-	return typedCall[action.Receipt](ctx, c, "type", input, options)
-}
-
-// Press does the press action. Press a key.
-func (c *Client) Press(ctx context.Context, input action.Press, options ...action.Options) (*action.Receipt, error) {
-	return typedCall[action.Receipt](ctx, c, "press", input, options)
 }
 
 // Hover does the hover action. Hover over an element or a point.
@@ -108,6 +103,21 @@ func (c *Client) Mouse(ctx context.Context, input action.Mouse, options ...actio
 	return typedCall[action.Receipt](ctx, c, "mouse", input, options)
 }
 
+// Fill does the fill action. Set form fields and read them back.
+func (c *Client) Fill(ctx context.Context, input action.Fill, options ...action.Options) (*action.Receipt, error) {
+	return typedCall[action.Receipt](ctx, c, "fill", input, options)
+}
+
+// Type does the type action. Type keystrokes at the caret.
+func (c *Client) Type(ctx context.Context, input action.Type, options ...action.Options) (*action.Receipt, error) {
+	return typedCall[action.Receipt](ctx, c, "type", input, options)
+}
+
+// Press does the press action. Press a key.
+func (c *Client) Press(ctx context.Context, input action.Press, options ...action.Options) (*action.Receipt, error) {
+	return typedCall[action.Receipt](ctx, c, "press", input, options)
+}
+
 // Dialog does the dialog action. Answer the open dialog.
 func (c *Client) Dialog(ctx context.Context, input action.AnswerDialog, options ...action.Options) (*action.Receipt, error) {
 	return typedCall[action.Receipt](ctx, c, "dialog", input, options)
@@ -123,19 +133,9 @@ func (c *Client) Download(ctx context.Context, input action.Download, options ..
 	return typedCall[action.DownloadResult](ctx, c, "download", input, options)
 }
 
-// Resize does the resize action. Resize the viewport.
-func (c *Client) Resize(ctx context.Context, input action.Viewport, options ...action.Options) (*action.Viewport, error) {
-	return typedCall[action.Viewport](ctx, c, "resize", input, options)
-}
-
-// AskPerson does the ask_person action. Hand the tab to the person. The session is paused until they hand it back.
+// AskPerson does the ask_person action. Hand the tab to the user. The session is paused until they hand it back.
 func (c *Client) AskPerson(ctx context.Context, input action.AskPerson, options ...action.Options) (*action.AskPersonResult, error) {
 	return typedCall[action.AskPersonResult](ctx, c, "ask_person", input, options)
-}
-
-// PDF does the pdf action. Print the page to a PDF.
-func (c *Client) PDF(ctx context.Context, input action.PDF, options ...action.Options) (*action.PDFResult, error) {
-	return typedCall[action.PDFResult](ctx, c, "pdf", input, options)
 }
 
 // Evaluate does the evaluate action. Run JavaScript in the page, and get its value.
@@ -153,11 +153,6 @@ func (c *Client) Storage(ctx context.Context, input action.Storage, options ...a
 	return typedCall[action.StorageResult](ctx, c, "storage", input, options)
 }
 
-// SetHeaders does the set_headers action. Add headers to this session's requests to one domain.
-func (c *Client) SetHeaders(ctx context.Context, input action.SetHeaders, options ...action.Options) (*action.SetHeadersResult, error) {
-	return typedCall[action.SetHeadersResult](ctx, c, "set_headers", input, options)
-}
-
 // SaveState does the save_state action. Get a site's cookies, localStorage and IndexedDB.
 func (c *Client) SaveState(ctx context.Context, input action.SaveState, options ...action.Options) (*action.SaveStateResult, error) {
 	return typedCall[action.SaveStateResult](ctx, c, "save_state", input, options)
@@ -166,6 +161,11 @@ func (c *Client) SaveState(ctx context.Context, input action.SaveState, options 
 // LoadState does the load_state action. Load saved state, all or nothing.
 func (c *Client) LoadState(ctx context.Context, input action.LoadState, options ...action.Options) (*action.LoadStateResult, error) {
 	return typedCall[action.LoadStateResult](ctx, c, "load_state", input, options)
+}
+
+// SetHeaders does the set_headers action. Add headers to this session's requests to one domain.
+func (c *Client) SetHeaders(ctx context.Context, input action.SetHeaders, options ...action.Options) (*action.SetHeadersResult, error) {
+	return typedCall[action.SetHeadersResult](ctx, c, "set_headers", input, options)
 }
 
 // Console does the console action. Get the page's console messages and uncaught errors.

@@ -10,8 +10,9 @@ import (
 	"net"
 	"net/http"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/quickjson"
 )
 
 const maxReplyBytes = 256 << 20
@@ -46,7 +47,7 @@ func (e endpoint) call(ctx context.Context, method, route, token string, body, r
 	if data, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes)); err != nil {
 		return lostReply{err}
 	}
-	return quickjson.Unmarshal(data, reply)
+	return jsonv1.Unmarshal(data, reply)
 }
 
 // open gives a response only if its status is 200.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"go/format"
 	"strings"
@@ -35,13 +36,12 @@ func calls() ([]byte, error) {
 	return format.Source(source.Bytes())
 }
 
+var initialisms = map[string]string{"pdf": "PDF"}
+
 func methodName(spec action.Spec) string {
-	if spec.Name == "pdf" {
-		return "PDF"
-	}
 	words := strings.Split(spec.Name, "_")
 	for i, word := range words {
-		words[i] = strings.ToUpper(word[:1]) + word[1:]
+		words[i] = cmp.Or(initialisms[word], strings.ToUpper(word[:1])+word[1:])
 	}
 	return strings.Join(words, "")
 }

@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
-
-	"github.com/relayd/relayd/relay/action"
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
@@ -23,14 +21,6 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 		// Git on Windows may check text out with CRLF.
 		if diff := udiff.Unified(path, "generated", strings.ReplaceAll(string(got), "\r\n", "\n"), string(want)); diff != "" {
 			t.Errorf("stale; run `go generate ./relay/...`\n%s", diff)
-		}
-	}
-}
-
-func TestNotesNameActions(t *testing.T) {
-	for name := range notes {
-		if _, err := action.Lookup(name); err != nil {
-			t.Error(err)
 		}
 	}
 }

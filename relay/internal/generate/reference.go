@@ -10,12 +10,13 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/schema"
 )
 
 const referenceHeader = "<!-- Generated from relay/action by `go generate ./relay/...`. Do not edit. -->\n\n" +
 	"# Actions\n\n" +
-	"The [API](api.md) says how to send an action, and lists errors and limits. [Seeing and acting](seeing-and-acting.md)\n" +
-	"explains snapshots, refs and receipts.\n\n" +
+	"The [API](api.md) says how to send an action, and [Limits](limits.md) lists the caps.\n" +
+	"[Seeing and acting](seeing-and-acting.md) explains snapshots, refs and receipts.\n\n" +
 	"A `?` marks a field that may be absent. An element is named by a `ref` or a CSS `selector`, never both.\n" +
 	"Coordinates are CSS pixels of the viewport.\n\n" +
 	"| Action | Scope | Does |\n|---|---|---|\n"
@@ -29,7 +30,7 @@ func reference() ([]byte, error) {
 		writeAction(page, spec)
 	}
 	page.WriteString("\n## Receipt\n\nWhat an action did to the page.\n")
-	writeTable(page, "Result", action.ReplySchema[action.Receipt]())
+	writeTable(page, "Result", schema.Reply[action.Receipt]())
 	return page.Bytes(), nil
 }
 
@@ -38,12 +39,12 @@ func scopeOf(spec action.Spec) action.Scope { return cmp.Or(spec.Scope, "each st
 func writeAction(page *bytes.Buffer, spec action.Spec) {
 	example := fmt.Sprintf(`{"action":%[1]q,%[1]q:%s}`, spec.Name, spec.Example)
 	fmt.Fprintf(page, "\n## %s\n\n%s\n\nScope: %s.\n\n```json\n%s\n```\n",
-		spec.Name, strings.TrimSpace(spec.Summary+" "+notes[spec.Name]), scopeOf(spec), example)
-	writeTable(page, "Field", spec.InputSchema())
-	if _, ok := spec.NewResult().(*action.Receipt); ok {
+		spec.Name, strings.TrimSpace(spec.Summary+" "+spec.Notes), scopeOf(spec), example)
+	writeTable(page, "Field", schema.Input(spec))
+	if spec.GivesReceipt() {
 		page.WriteString("\nThe result is a [receipt](#receipt).\n")
 	} else {
-		writeTable(page, "Result", spec.ResultSchema())
+		writeTable(page, "Result", schema.Result(spec))
 	}
 }
 
@@ -74,7 +75,7 @@ func typeOf(field *jsonschema.Schema) string {
 		return "list of " + typeOf(field.Items)
 	}
 	if field.Enum == nil {
-		return cmp.Or(field.ContentEncoding, field.Type)
+		return cmp.Or(field.ContentEncoding, field.Type, "any JSON")
 	}
 	var values []string
 	for _, value := range field.Enum {

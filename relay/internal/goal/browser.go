@@ -28,7 +28,7 @@ func asReply(name string, err error) *action.Reply {
 	if !ok {
 		refusal = action.Errorf(action.CodeUnavailable, "%v", err)
 	}
-	return &action.Reply{Action: name, Code: refusal.Code, Error: refusal.Message, Hint: refusal.Hint}
+	return &action.Reply{Action: name, Code: refusal.Code, Error: refusal.Message, Hint: refusal.Hint, Remedy: refusal.Remedy}
 }
 
 // do adds the call's time to spent. It gives an error only where the run cannot go on.
@@ -116,7 +116,10 @@ func (r *run) openFirstPage(ctx context.Context) error {
 	if reply.Success || reply.Code == action.CodeTimeout || reply.Code == action.CodeDialogOpen {
 		return nil
 	}
-	return failRun("url", "The first page did not open: %s. %s", sentence(reply.Error), strings.ReplaceAll(reply.Hint, "mint a token with `relayd token", "use `relayd run"))
+	if reply.Remedy != nil {
+		reply.Hint = reply.Remedy.Hint("use", "relayd run")
+	}
+	return failRun("url", "The first page did not open: %s. %s", sentence(reply.Error), reply.Hint)
 }
 
 // splitSettling takes the wait that the extension measured out of the action's time.

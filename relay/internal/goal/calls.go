@@ -9,6 +9,7 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/fields"
 )
 
 const maxCallsPerStep = 8
@@ -118,20 +119,20 @@ func (r *run) act(ctx context.Context, request action.Request, message action.Ru
 	r.reportAction(message)
 
 	out.text, out.summary = reply.Text(), request.Action+" "+message.Summary
-	if needsPerson(reply) || request.Action == "ask_person" && reply.Success {
+	if _, asks := request.Payload.(*action.AskPerson); needsPerson(reply) || asks && reply.Success {
 		return r.resumeAfterPerson(ctx, request, reply, out)
 	}
 	out.fingerprint = string(encode(request))
-	if request.Action != "wait" { // its result is a duration, which always differs
+	if _, waits := request.Payload.(*action.Wait); !waits { // its result is a duration, which always differs
 		out.fingerprint += out.text
 	}
 	var receipt action.Receipt
-	out.noEffect = givesReceipt(request.Action) && json.Unmarshal(reply.Result, &receipt) == nil && !receipt.Changed
+	out.noEffect = specOf(request).GivesReceipt() && json.Unmarshal(reply.Result, &receipt) == nil && !receipt.Changed
 	var shot action.ScreenshotResult
 	switch {
 	case !reply.Success:
 		out.verdict = callFailed
-	case request.Action == "screenshot" && json.Unmarshal(reply.Result, &shot) == nil:
+	case specOf(request).Gives == action.GivesImage && json.Unmarshal(reply.Result, &shot) == nil:
 		r.requested, out.note = []action.ScreenshotResult{shot}, "The latest picture that you asked for is the last one in the next message."
 	}
 	return out, nil
@@ -139,7 +140,7 @@ func (r *run) act(ctx context.Context, request action.Request, message action.Ru
 
 // problemOf withholds an error that may quote what was typed.
 func problemOf(request action.Request, reply *action.Reply) string {
-	if reply.Code == action.CodeValueRejected && (request.Action == "fill" || request.Action == "type") {
+	if reply.Code == action.CodeValueRejected && hasText(request, fields.Typed) {
 		return "The field did not take the value."
 	}
 	return oneLine(reply.Error, 600)

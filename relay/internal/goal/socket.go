@@ -32,26 +32,38 @@ var (
 	errTooManyMessages = fmt.Errorf("the client sent more than %d messages a second", messagesPerSecond)
 )
 
-// Handler serves the /ws WebSocket for a caller that the daemon has admitted,
+// A Starter makes the session of a run for the caller of one socket, unless
+// maxRuns share its browser already. Its error is an *action.Error. The context
+// that it returns ends with ctx or with the session, and its cause says why.
+type Starter func(ctx context.Context, maxRuns int) (context.Context, Session, error)
+
+// A Session is that of one run.
+type Session struct {
+	ID     string
+	Doer   action.Doer
+	Scopes []action.Scope
+	// End must be called once, when the run is over.
+	End func()
+}
+
+// Serve serves the /ws WebSocket for a caller that the daemon has admitted,
 // until the request's context ends. It reads the settings afresh for each run.
-func Handler(settings func() (Settings, error)) func(http.ResponseWriter, *http.Request, action.RunStarter) {
-	return func(w http.ResponseWriter, r *http.Request, startSession action.RunStarter) {
-		// The daemon's gate has judged the origin.
-		conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
-		if err != nil {
-			return
-		}
-		conn.SetReadLimit(maxSocketMessageBytes)
-		s := &socket{conn: conn, settings: settings, startSession: startSession, stops: map[string]context.CancelCauseFunc{}}
-		s.serve(r.Context())
+func Serve(w http.ResponseWriter, r *http.Request, settings func() (Settings, error), startSession Starter) {
+	// The daemon's gate has judged the origin.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	if err != nil {
+		return
 	}
+	conn.SetReadLimit(maxSocketMessageBytes)
+	s := &socket{conn: conn, settings: settings, startSession: startSession, stops: map[string]context.CancelCauseFunc{}}
+	s.serve(r.Context())
 }
 
 // A socket is one client's connection, with the runs that it has started.
 type socket struct {
 	conn         *websocket.Conn
 	settings     func() (Settings, error)
-	startSession action.RunStarter
+	startSession Starter
 	// ioCtx bounds reads and writes. It outlasts the runs, so that their last statuses get out.
 	ioCtx context.Context
 	end   context.CancelCauseFunc

@@ -81,7 +81,7 @@ func (s *socket) start(ctx context.Context, start action.RunMessage) {
 	})
 }
 
-func (s *socket) execute(ctx context.Context, r *run, session action.RunSession, deepProfile bool) {
+func (s *socket) execute(ctx context.Context, r *run, session Session, deepProfile bool) {
 	report := func(message action.RunMessage) {
 		message.SessionID = session.ID
 		s.send(message)

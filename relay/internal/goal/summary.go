@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/fields"
 	"github.com/relayd/relayd/snapshot"
 )
 
@@ -30,24 +30,14 @@ func oneLine(text string, maxBytes int) string {
 func summarize(request action.Request, reply *action.Reply) string {
 	var receipt action.Receipt
 	_ = json.Unmarshal(reply.Result, &receipt) // other results leave it empty
-	subject := ""
-	switch p := request.Payload.(type) {
-	case *action.OpenTab:
-		subject = withoutQuery(p.URL)
-	case *action.Navigate:
-		subject = withoutQuery(p.URL) + p.History
-	case *action.Fill:
-		if subject = "1 field"; len(p.Fields) > 1 {
-			subject = fmt.Sprintf("%d fields", len(p.Fields))
+	subject := request.Subject()
+	for kind, address := range fields.Addresses(request.Payload) {
+		if kind == fields.Page {
+			subject = withoutQuery(address.String())
 		}
-	case *action.Press:
-		if utf8.RuneCountInString(strings.TrimPrefix(p.Key, "Shift+")) > 1 {
-			subject = p.Key
-		}
-	default:
-		if target := receipt.Target; target != nil {
-			subject = fmt.Sprintf("%s %.80q", target.Role, target.Name)
-		}
+	}
+	if target := receipt.Target; subject == "" && target != nil && !hasText(request, fields.Key) {
+		subject = fmt.Sprintf("%s %.80q", target.Role, target.Name)
 	}
 	if subject != "" {
 		subject += ": "
@@ -69,19 +59,24 @@ func effectOf(request action.Request, reply *action.Reply, receipt action.Receip
 		return "a tab opened"
 	case receipt.Changed:
 		return "the page changed"
-	case givesReceipt(request.Action):
+	case specOf(request).GivesReceipt():
 		return "nothing changed"
 	}
 	return "done"
 }
 
-func givesReceipt(name string) bool {
-	spec, err := action.Lookup(name)
-	if err != nil {
-		return false
+func specOf(request action.Request) action.Spec {
+	spec, _ := action.Lookup(request.Action) // the request was checked
+	return spec
+}
+
+func hasText(request action.Request, kind fields.Kind) bool {
+	for f := range fields.Values(request.Payload) {
+		if f.Kind == kind {
+			return true
+		}
 	}
-	_, gives := spec.NewResult().(*action.Receipt)
-	return gives
+	return false
 }
 
 // withoutQuery drops the parts of an address where a form puts what was typed.

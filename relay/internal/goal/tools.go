@@ -8,6 +8,7 @@ import (
 	openai "github.com/sashabaranov/go-openai"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/schema"
 	"github.com/relayd/relayd/relay/internal/toolcall"
 )
 
@@ -16,23 +17,20 @@ const (
 	giveUpTool = "give_up"
 )
 
-// A run has nowhere to put streams or files, and several calls in one reply do the work of batch.
-var unfitForRuns = []string{"screencast", "audio", "trace", "upload", "download", "save_state", "load_state", "batch"}
-
 type toolSet []openai.Tool
 
 func newToolSet(scopes []action.Scope, vision bool) (tools toolSet) {
-	add := func(name, description string, schema *jsonschema.Schema) {
-		tools = append(tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: name, Description: description, Parameters: schema}})
+	add := func(name, description string, input *jsonschema.Schema) {
+		tools = append(tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: name, Description: description, Parameters: input}})
 	}
 	oneText := func(name string) *jsonschema.Schema {
-		schema := &jsonschema.Schema{Type: "object", Required: []string{name}}
-		toolcall.AddProperty(schema, name, "string", "")
-		return schema
+		input := &jsonschema.Schema{Type: "object", Required: []string{name}}
+		toolcall.AddProperty(input, name, "string", "")
+		return input
 	}
 	for _, spec := range action.Catalogue() {
-		if toolcall.Offered(spec, scopes, false) && !slices.Contains(unfitForRuns, spec.Name) && (vision || spec.Name != "screenshot") {
-			add(spec.Name, spec.Summary, toolcall.Flatten(spec, spec.InputSchema()))
+		if toolcall.Offered(spec, scopes, false) && !spec.NotInRuns && (vision || spec.Gives != action.GivesImage) {
+			add(spec.Name, spec.Summary, toolcall.Flatten(spec, schema.Input(spec)))
 		}
 	}
 	add(finishTool, "End the run once the goal is reached, with the answer for the person.", oneText("answer"))

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/liveview"
-	"github.com/relayd/relayd/relay/internal/quickjson"
-	"github.com/relayd/relayd/snapshot"
+	"github.com/relayd/relayd/relay/internal/pipeline"
 )
 
 // Protocol changes when an older extension could no longer follow the daemon.
@@ -35,7 +35,7 @@ type Session struct {
 	Strict bool     `json:"strict"`
 	// Own marks the popup's session.
 	Own bool `json:"own"`
-	// Parent is the key of the session that started this run. What the person says of that one binds this one.
+	// Parent is the key of the session that started this run. What the user says of that one binds this one.
 	Parent string `json:"parent,omitempty"`
 	// Issued is what the session has been given so far, by any browser. New numbers begin above it.
 	Issued Counters `json:"issued"`
@@ -59,28 +59,26 @@ type Call struct {
 	Payload   any    `json:"payload"`
 	TabID     string `json:"tab_id,omitempty"`
 	TimeoutMS int64  `json:"timeout_ms"`
-	// Quiet marks a look of the daemon's own, which takes no events and leaves no mark on the session.
+	// Quiet marks a read of the daemon's own, which takes no events and leaves no mark on the session.
 	Quiet bool `json:"quiet,omitempty"`
 }
 
-// An Outcome answers a Call. It has a Code when the operation failed.
+// An Outcome answers a Call.
 type Outcome struct {
-	Result json.RawMessage `json:"result"`
-	Code   action.Code     `json:"code"`
-	Error  string          `json:"error"`
-	Hint   string          `json:"hint"`
-	Events []Event         `json:"events"`
-	// Site and TabID say where the operation ran. They are for the audit log only.
-	Site  string `json:"site"`
-	TabID string `json:"tab_id"`
+	pipeline.Outcome
 	// Issued is at least as high as every ref and tab id in the outcome.
 	Issued Counters `json:"issued"`
 }
 
-// An Event has an Outline when the daemon must work out what a hand-back changed.
-type Event struct {
-	action.Event
-	Outline *snapshot.Effect `json:"outline"`
+// A ViewReport is what a browser says for the live view.
+type ViewReport struct {
+	// Type is tab, frame, or one of the answers to an operation: copied and problem.
+	Type string          `json:"type"`
+	Body json.RawMessage `json:"body"`
+	// Blank says that the last frame may no longer be shown.
+	Blank bool `json:"blank"`
+	// Page is the one whose operation is answered.
+	Page uint64 `json:"page"`
 }
 
 // A Notice is something that the extension says unasked.
@@ -89,7 +87,7 @@ type Notice struct {
 	Allowlist string `json:"allowlist"`
 	// Session is a session's key, for the kinds revoke, person and view.
 	Session string `json:"session"`
-	// The rest tells what the person did, and when in Unix milliseconds.
+	// The rest tells what the user did, and when in Unix milliseconds.
 	What   string `json:"what"`
 	Site   string `json:"site"`
 	Answer string `json:"answer"`
@@ -98,7 +96,7 @@ type Notice struct {
 	Stream string       `json:"stream"`
 	Chunk  action.Chunk `json:"chunk"`
 	// View is for the kind view.
-	View liveview.Report `json:"view"`
+	View ViewReport `json:"view"`
 }
 
 type outbound struct {
@@ -115,7 +113,7 @@ type inbound struct {
 }
 
 func decodeInbound(data []byte) (message inbound, err error) {
-	if err := quickjson.Unmarshal(data, &message); err != nil {
+	if err := jsonv1.Unmarshal(data, &message); err != nil {
 		return message, fmt.Errorf("malformed message: %w", err)
 	}
 	if (message.Type == "outcome" && message.Outcome == nil) || (message.Type == "notice" && message.Notice == nil) {

@@ -1,12 +1,14 @@
 package liveview
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"net/http"
 	"path"
 
 	"github.com/relayd/relayd/extension"
+	"github.com/relayd/relayd/relay/action"
 )
 
 // Path is the page's address. Its files and its socket are below it.
@@ -24,14 +26,15 @@ var borrowed = map[string]string{"controls.css": "popup/controls.css", "icon.svg
 // The system's own table may call a script plain text, as Windows does.
 var contentTypes = map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
-// ServeFile writes one of the page's files, if there is one of that name.
-func ServeFile(w http.ResponseWriter, name string) (found bool) {
+// ServeFile writes the page, or the one of its files that the route names.
+func ServeFile(w http.ResponseWriter, r *http.Request) error {
+	name := cmp.Or(r.PathValue("file"), "index.html")
 	data, err := files.ReadFile("web/" + name)
 	if source, ok := borrowed[name]; ok {
 		data, err = fs.ReadFile(extension.Files(), source)
 	}
 	if err != nil {
-		return false
+		return action.Errorf(action.CodeNotFound, "the live view has no file %.100q", name).WithHint(Hint)
 	}
 	header := w.Header()
 	header.Set("Content-Type", contentTypes[path.Ext(name)]+"; charset=utf-8")
@@ -41,5 +44,5 @@ func ServeFile(w http.ResponseWriter, name string) (found bool) {
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	_, _ = w.Write(data) // fails only when the client has gone
-	return true
+	return nil
 }

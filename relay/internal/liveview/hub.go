@@ -3,10 +3,11 @@
 package liveview
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/relayd/relayd/relay/internal/link"
 )
 
 const maxActions = 50
@@ -50,7 +51,7 @@ const (
 type Hub struct {
 	// OnAudience is called after Audience has changed.
 	OnAudience func()
-	// Operate passes on what the person did.
+	// Operate passes on what the user did.
 	Operate func(Operation) error
 
 	passes passes
@@ -107,19 +108,8 @@ func (h *Hub) Record(session string, action Action) {
 	h.publish(about, append([]Action{action}, earlier[:min(len(earlier), maxActions-1)]...))
 }
 
-// A Report is what a browser says for the pages.
-type Report struct {
-	// Type is tab, frame, or one of the answers to an operation: copied and problem.
-	Type string          `json:"type"`
-	Body json.RawMessage `json:"body"`
-	// Blank says that the last frame may no longer be shown.
-	Blank bool `json:"blank"`
-	// Page is the one whose operation is answered.
-	Page uint64 `json:"page"`
-}
-
 // Show takes a browser's report on a session.
-func (h *Hub) Show(session string, report Report) {
+func (h *Hub) Show(session string, report link.ViewReport) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.pages) == 0 {

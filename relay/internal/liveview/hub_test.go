@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/relayd/relayd/relay/internal/link"
 )
 
 func TestPassesExpire(t *testing.T) {
@@ -47,7 +49,9 @@ func TestSlowPageSkipsFramesAndMissesNoAction(t *testing.T) {
 			}
 		}
 	}
-	show := func(number int) { h.Show("s", Report{Type: frameTopic, Body: json.RawMessage(fmt.Sprint(number))}) }
+	show := func(number int) {
+		h.Show("s", link.ViewReport{Type: frameTopic, Body: json.RawMessage(fmt.Sprint(number))})
+	}
 	for number := range 10 {
 		show(number)
 		drain()
@@ -58,7 +62,7 @@ func TestSlowPageSkipsFramesAndMissesNoAction(t *testing.T) {
 	drain()
 	// A frame that waits is withdrawn when its tab may no longer be shown.
 	show(10)
-	h.Show("s", Report{Type: tabTopic, Body: json.RawMessage("hidden"), Blank: true})
+	h.Show("s", link.ViewReport{Type: tabTopic, Body: json.RawMessage("hidden"), Blank: true})
 	h.noteDrawn(p)
 	drain()
 	if got := fmt.Sprint(sent); got != "[0 1 actions 9 hidden]" {

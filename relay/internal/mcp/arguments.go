@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,16 +35,17 @@ func invalid(format string, args ...any) *action.Error {
 }
 
 func (t *translation) request(name string, raw json.RawMessage) (request action.Request, err error) {
+	spec, unknown := action.Lookup(name)
 	arguments, err := toolcall.Arguments(name, raw)
-	if err != nil {
+	if err = cmp.Or(unknown, err); err != nil {
 		return request, err
 	}
-	if name == "batch" {
+	if spec.HasSteps {
 		if err := t.translateSteps(arguments); err != nil {
 			return request, err
 		}
 	}
-	body, err := t.body(name, arguments)
+	body, err := t.body(spec, arguments)
 	if err != nil {
 		return request, err
 	}
@@ -51,12 +53,12 @@ func (t *translation) request(name string, raw json.RawMessage) (request action.
 }
 
 // body sorts flat arguments into a request's options and its payload.
-func (t *translation) body(name string, arguments object) (object, error) {
-	body := toolcall.Body(name, arguments)
+func (t *translation) body(spec action.Spec, arguments object) (object, error) {
+	body := toolcall.Body(spec.Name, arguments)
 	switch {
-	case name == "upload":
+	case spec.TakesFiles:
 		return body, t.readUploads(arguments)
-	case name == "download" && t.local:
+	case spec.Gives == action.GivesSavedFile && t.local:
 		return body, t.planDownload(arguments)
 	}
 	return body, nil
@@ -87,7 +89,7 @@ func (t *translation) translateStep(value any) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.Name == "batch" {
+	if spec.HasSteps {
 		return nil, invalid("the step is itself a batch").WithHint("Put its steps in the outer list.")
 	}
 	for _, key := range slices.Sorted(maps.Keys(step)) {
@@ -99,5 +101,5 @@ func (t *translation) translateStep(value any) (object, error) {
 	if !ok && step["arguments"] != nil {
 		return nil, invalid("arguments must be an object").WithHint(stepHint)
 	}
-	return t.body(spec.Name, arguments)
+	return t.body(spec, arguments)
 }

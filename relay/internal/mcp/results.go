@@ -9,10 +9,10 @@ import (
 	"net/url"
 	"strings"
 
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/quickjson"
 	"github.com/relayd/relayd/relay/internal/toolcall"
 )
 
@@ -26,17 +26,17 @@ func (t *translation) result(ctx context.Context, request action.Request, reply 
 
 // adapt takes the images and files out of a reply, and words its hint for a tool caller.
 func (t *translation) adapt(ctx context.Context, request action.Request, reply *action.Reply) {
-	reply.Hint = t.hint(reply.Code, reply.Hint)
-	var err error
+	reply.Hint = t.hint(reply.Code, reply.Hint, reply.Remedy)
+	spec, err := action.Lookup(request.Action)
 	switch batch, isBatch := request.Payload.(*action.Batch); {
 	case isBatch:
 		err = t.adaptSteps(ctx, batch, reply)
 	case !reply.Success:
-	case request.Action == "download" && t.local:
+	case spec.Gives == action.GivesSavedFile && t.local:
 		err = t.saveDownload(ctx, request, reply)
-	case request.Action == "screenshot":
+	case spec.Gives == action.GivesImage:
 		err = t.attachImage(reply)
-	default:
+	case spec.Gives == action.GivesFile, spec.Gives == action.GivesSavedFile:
 		t.attachFile(request.Action, reply.Result)
 	}
 	if err != nil {
@@ -67,7 +67,7 @@ func (t *translation) adaptSteps(ctx context.Context, batch *action.Batch, reply
 // attachImage takes the bytes out of the reply, which is read again for its text.
 func (t *translation) attachImage(reply *action.Reply) (err error) {
 	var image action.ScreenshotResult
-	if err := quickjson.Unmarshal(reply.Result, &image); err != nil || len(image.Data) == 0 {
+	if err := jsonv1.Unmarshal(reply.Result, &image); err != nil || len(image.Data) == 0 {
 		return err
 	}
 	t.attachments = append(t.attachments, &sdk.ImageContent{MIMEType: image.MIMEType, Data: image.Data})
@@ -78,7 +78,7 @@ func (t *translation) attachImage(reply *action.Reply) (err error) {
 
 func (t *translation) attachFile(name string, result json.RawMessage) {
 	var file action.DownloadResult
-	if quickjson.Unmarshal(result, &file) != nil || len(file.Data) == 0 {
+	if jsonv1.Unmarshal(result, &file) != nil || len(file.Data) == 0 {
 		return
 	}
 	t.attachments = append(t.attachments, &sdk.EmbeddedResource{Resource: &sdk.ResourceContents{
@@ -98,18 +98,12 @@ func (c *caller) explain(err error) action.Error {
 		failure = action.Errorf(action.CodeUnavailable, "%v", err).WithHint("`relayd doctor` finds what is wrong.")
 	}
 	explained := *failure
-	explained.Hint = c.hint(failure.Code, failure.Hint)
+	explained.Hint = c.hint(failure.Code, failure.Hint, failure.Remedy)
 	return explained
 }
 
-var tokenAdviceAsFlags = strings.NewReplacer(
-	"Mint a token with", "Start this server with",
-	"mint a token with", "start this server with",
-	"`relayd token --", "`relayd mcp --",
-)
-
 // hint rewords advice that was written for someone with a shell and a token.
-func (c *caller) hint(code action.Code, hint string) string {
+func (c *caller) hint(code action.Code, hint string, remedy *action.Remedy) string {
 	ended := code == action.CodeUnauthorized || code == action.CodeTokenExpired
 	switch {
 	case ended && c.local:
@@ -118,8 +112,8 @@ func (c *caller) hint(code action.Code, hint string) string {
 		return "Ask the person for a new token from `relayd token --key`."
 	case !strings.Contains(hint, "`relayd "):
 		return hint
-	case c.local:
-		hint = tokenAdviceAsFlags.Replace(hint)
+	case c.local && remedy != nil:
+		hint = remedy.Hint("start this server with", "relayd mcp")
 	}
 	return "Tell the person: " + hint
 }

@@ -193,11 +193,11 @@ func TestBadArgumentsAreToolResults(t *testing.T) {
 
 func TestHintsSuitAToolCaller(t *testing.T) {
 	refuser := doerFunc(func(context.Context, action.Request) (*action.Reply, error) {
-		return nil, action.Errorf(action.CodeForbidden, "no act scope").WithHint("Mint a token with it: `relayd token --scope read,act`.")
+		return nil, action.Errorf(action.CodeForbidden, "no act scope").WithRemedy(action.Remedy{Scopes: []string{"read", "act"}})
 	})
 	overPipe(t, refuser, Options{}, "").fails("press", `{"key":"a"}`, "forbidden: no act scope",
-		"Tell the person: Start this server with it: `relayd mcp --scope read,act`.")
-	overHTTP(t, refuser, Options{}, "").fails("press", `{"key":"a"}`, "Tell the person: Mint a token")
+		"Tell the person: To allow it, start this server with `relayd mcp --scope read,act`.")
+	overHTTP(t, refuser, Options{}, "").fails("press", `{"key":"a"}`, "Tell the person: To allow it, mint a token")
 	overPipe(t, doerFunc(func(context.Context, action.Request) (*action.Reply, error) {
 		return &action.Reply{Code: action.CodeStaleRef, Error: "e1 is gone", Hint: "Take a snapshot."}, nil
 	}), Options{}, "").fails("click", `{"ref":"e1"}`, "stale_ref: e1 is gone\nTake a snapshot.")

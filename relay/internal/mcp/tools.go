@@ -8,13 +8,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/schema"
 	"github.com/relayd/relayd/relay/internal/toolcall"
 )
 
 const toolPrefix = "browser_"
-
-// Any other action that changes something counts as destructive.
-var harmless = []string{"open_tab", "select_tab", "hover", "scroll", "resize", "ask_person"}
 
 func isListed(tool *sdk.Tool, scopes []action.Scope, all bool) bool {
 	spec, err := action.Lookup(strings.TrimPrefix(tool.Name, toolPrefix))
@@ -22,12 +20,12 @@ func isListed(tool *sdk.Tool, scopes []action.Scope, all bool) bool {
 }
 
 func toolFor(spec action.Spec, local bool) *sdk.Tool {
-	writesFile := local && spec.Name == "download"
+	writesFile := local && spec.Gives == action.GivesSavedFile
 	tool := &sdk.Tool{
 		Name: toolPrefix + spec.Name, Description: spec.Summary, InputSchema: argumentSchema(spec, local),
 		Annotations: &sdk.ToolAnnotations{
 			ReadOnlyHint:    !spec.Changes && !writesFile,
-			DestructiveHint: new(spec.Changes && !slices.Contains(harmless, spec.Name)),
+			DestructiveHint: new(spec.Changes && !spec.Harmless),
 		},
 	}
 	if writesFile {
@@ -38,22 +36,22 @@ func toolFor(spec action.Spec, local bool) *sdk.Tool {
 
 // argumentSchema is the action's payload, with its options beside it.
 func argumentSchema(spec action.Spec, local bool) *jsonschema.Schema {
-	schema := spec.InputSchema()
+	input := schema.Input(spec)
 	switch {
-	case spec.Name == "batch":
+	case spec.HasSteps:
 		step := &jsonschema.Schema{Type: "object", Required: []string{"action"}}
 		toolcall.AddProperty(step, "action", "string", "A tool's name, such as click.")
 		toolcall.AddProperty(step, "arguments", "object", "That tool's arguments.")
 		step.Properties["arguments"].AdditionalProperties = &jsonschema.Schema{}
-		schema.Properties["steps"].Items = step
-	case spec.Name == "upload" && local:
-		file := schema.Properties["files"].Items
+		input.Properties["steps"].Items = step
+	case spec.TakesFiles && local:
+		file := input.Properties["files"].Items
 		file.Required = nil
 		toolcall.AddProperty(file, "path", "string", "In the files folder. Or give name and data.")
-	case spec.Name == "download" && local:
-		delete(schema.Properties, "offset")
-		schema.PropertyOrder = slices.DeleteFunc(slices.Clone(schema.PropertyOrder), func(name string) bool { return name == "offset" })
-		toolcall.AddProperty(schema, "path", "string", "Default: the download's name.")
+	case spec.Gives == action.GivesSavedFile && local:
+		delete(input.Properties, "offset")
+		input.PropertyOrder = slices.DeleteFunc(slices.Clone(input.PropertyOrder), func(name string) bool { return name == "offset" })
+		toolcall.AddProperty(input, "path", "string", "Default: the download's name.")
 	}
-	return toolcall.Flatten(spec, schema)
+	return toolcall.Flatten(spec, input)
 }

@@ -9,19 +9,14 @@ import (
 	"github.com/relayd/relayd/relay/action"
 )
 
-var (
-	seldomNeeded = []string{"send_page_snapshot", "capture_selection", "query_element", "mouse", "resize", "pdf"}
-	tabless      = []string{"open_tab", "list_tabs", "download"}
-)
-
 // Offered is whether a session with these scopes is shown the action. all adds those that few tasks need.
 func Offered(spec action.Spec, scopes []action.Scope, all bool) bool {
-	return (all || !slices.Contains(seldomNeeded, spec.Name)) && (spec.Scope == "" || slices.Contains(scopes, spec.Scope))
+	return (all || !spec.Rare) && (spec.Scope == "" || slices.Contains(scopes, spec.Scope))
 }
 
 // Flatten puts the action's options beside the payload that schema describes.
 func Flatten(spec action.Spec, schema *jsonschema.Schema) *jsonschema.Schema {
-	if !slices.Contains(tabless, spec.Name) {
+	if !spec.NoTab {
 		AddProperty(schema, "tab_id", "string", "")
 	}
 	if spec.Timeout > 10*time.Second {

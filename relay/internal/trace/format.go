@@ -1,4 +1,4 @@
-// Package trace writes, reads and shows the zip that records a session's actions.
+// Package trace records a session's actions in a zip, and reads and shows that zip.
 // docs/observing.md describes the format.
 package trace
 
@@ -9,7 +9,7 @@ const (
 	version      = 1
 	manifestName = "trace.json"
 
-	// MaxBytes bounds a trace's steps before compression, so that a reader can hold a file to the same limit.
+	// MaxBytes bounds a trace's steps before compression, so that a reader can apply the same limit.
 	MaxBytes         = 64 << 20
 	maxSteps         = 5000
 	maxManifestBytes = 64 << 10
@@ -48,7 +48,7 @@ type Step struct {
 	Page    *Page     `json:"page,omitempty"`
 	Console []Message `json:"console,omitempty"`
 	Network []Fetch   `json:"network,omitempty"`
-	// Missing says why each absent look is absent.
+	// Missing says why each absent capture is absent.
 	Missing map[string]string `json:"missing,omitempty"`
 }
 

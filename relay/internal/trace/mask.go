@@ -3,7 +3,7 @@ package trace
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -15,15 +15,6 @@ const (
 	// Shorter texts occur by chance, so their copies are not looked for.
 	minTypedBytes, minStoredBytes = 4, 8
 	maxSecretBytes, maxSecrets    = 4096, 1000
-)
-
-var (
-	// Any other key may be one character of a password.
-	commandKey = regexp.MustCompile(`^(Shift\+)?(Enter|Tab|Escape|Backspace|Delete|Home|End|Page(Up|Down)|Arrow\w+|F\d+|Shift|Alt)$|^(Control|Meta)`)
-	queryValue = regexp.MustCompile(`=[^&#]+`)
-	userInfo   = regexp.MustCompile(`^(\w+://)?[^/?#]*@`)
-	// What may be shown of a script or state action's request.
-	plainMembers = []string{"op", "url", "origin", "domain", "ref", "selector"}
 )
 
 type object = map[string]any
@@ -40,26 +31,21 @@ type masker struct {
 func (m *masker) mask(step Step) any {
 	m.doubtful = nil
 	spec, unknown := action.Lookup(step.Action)
-	var receipt action.Receipt
-	if spec.Scope == action.ScopeAct {
-		convert(step.Result, &receipt)
-	}
-	var request, result object
-	convert(step.Request, &request)
-	convert(step.Result, &result)
 	privileged := spec.Scope == action.ScopeScript || spec.Scope == action.ScopeState
-	if privileged {
-		m.hidePrivileged(request, result, spec.Scope == action.ScopeState)
-	}
-	m.hideInput(step, request, receipt.Fields)
-	hideAddresses(request)
-	hide(result, "data")
-	if step.Action == "network" {
-		hide(result, "entries") // they may hold headers
+	var request, result object
+	if unknown == nil {
+		r := redaction{masker: m, privileged: privileged, stored: spec.Scope == action.ScopeState, succeeded: step.Outcome == "ok"}
+		if spec.GivesReceipt() {
+			convert(step.Result, &r.receipt)
+		}
+		convert(step.Request, &request)
+		convert(step.Result, &result)
+		r.request(reflect.TypeOf(spec.NewInput()).Elem(), request, 0)
+		r.result(reflect.TypeOf(spec.NewResult()).Elem(), result)
 	}
 	// An exception, or a complaint about a request that was never understood, may quote anything.
 	unparsed := step.Request == nil && step.Outcome == string(action.CodeValidation)
-	mayQuote := unknown != nil || privileged || spec.Scope == action.ScopeAct || step.Action == "batch"
+	mayQuote := unknown != nil || privileged || spec.Scope == action.ScopeAct || spec.HasSteps
 	if unparsed && mayQuote || step.Outcome == string(action.CodeScriptError) {
 		step.Error, step.Hint = withheld, ""
 	}
@@ -74,19 +60,6 @@ func (m *masker) mask(step Step) any {
 		}
 	}
 	return tree
-}
-
-func (m *masker) hidePrivileged(request, result object, remember bool) {
-	for _, members := range []object{request, result} {
-		for name, value := range members {
-			if slices.Contains(plainMembers, name) {
-				continue
-			}
-			if members[name] = withheld; remember {
-				m.rememberStored(name, value)
-			}
-		}
-	}
 }
 
 // rememberStored notes the values of cookies, storage and headers, but not their names and sites.
@@ -116,57 +89,6 @@ func (m *masker) remember(secret string) {
 	}
 }
 
-func (m *masker) hideInput(step Step, request object, read []action.FieldValue) {
-	// Text stays only where a field that is not secret was seen to hold it.
-	entered := func(index int) func(string) string {
-		return func(text string) string {
-			wasRead := index < len(read)
-			switch {
-			case wasRead && !read[index].Masked && strings.Contains(read[index].Value, text):
-				return text
-			case wasRead && read[index].Masked, !wasRead && step.Outcome == "ok":
-				m.remember(text)
-			case len(text) >= minTypedBytes:
-				m.doubtful = append(m.doubtful, text)
-			}
-			return withheld
-		}
-	}
-	switch step.Action {
-	case "fill":
-		for i, field := range objects(request["fields"]) {
-			for _, name := range []string{"value", "values"} {
-				if value, given := field[name]; given {
-					field[name] = mapStrings(value, entered(i))
-				}
-			}
-		}
-	case "type", "dialog":
-		if text, given := request["text"]; given {
-			request["text"] = mapStrings(text, entered(0))
-		}
-	case "press":
-		if key, _ := request["key"].(string); !commandKey.MatchString(key) {
-			hide(request, "key")
-		}
-	case "upload":
-		for _, file := range objects(request["files"]) {
-			hide(file, "data")
-		}
-	case "batch":
-		hide(request, "steps")
-	}
-}
-
-// hideAddresses keeps no parameter's value, since only the extension knows which are secret.
-func hideAddresses(request object) {
-	for _, name := range []string{"url", "origin"} {
-		if address, ok := request[name].(string); ok {
-			request[name] = queryValue.ReplaceAllString(userInfo.ReplaceAllString(address, "$1"), "="+withheld)
-		}
-	}
-}
-
 func (m *masker) replacer() *strings.Replacer {
 	secrets := slices.Concat(m.secrets, m.doubtful)
 	// One may be the start of another.
@@ -180,21 +102,6 @@ func (m *masker) replacer() *strings.Replacer {
 		}
 	}
 	return strings.NewReplacer(pairs...)
-}
-
-func hide(members object, name string) {
-	if _, given := members[name]; given {
-		members[name] = withheld
-	}
-}
-
-func objects(list any) (found []object) {
-	items, _ := list.([]any)
-	for _, item := range items {
-		members, _ := item.(object)
-		found = append(found, members)
-	}
-	return found
 }
 
 func mapStrings(value any, change func(string) string) any {

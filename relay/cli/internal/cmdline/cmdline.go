@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,8 @@ import (
 
 	"github.com/relayd/relayd/allowlist"
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/fields"
+	"github.com/relayd/relayd/relay/internal/schema"
 )
 
 // Stdout stands for standard output where a file is named.
@@ -27,6 +28,7 @@ const Stdout = "-"
 // A Call is a valid command line.
 type Call struct {
 	action.Request
+	Spec action.Spec
 	// File is where the result's bytes should go, if anywhere was named.
 	File string
 }
@@ -37,7 +39,7 @@ type Command struct {
 	// GivesBytes is whether the result is a file.
 	GivesBytes bool
 
-	name    string
+	spec    action.Spec
 	form    form
 	schema  *jsonschema.Schema
 	payload map[string]any
@@ -77,13 +79,12 @@ func Named(args []string) *Command {
 }
 
 func forAction(spec action.Spec) *Command {
-	schema, f := spec.InputSchema(), forms[spec.Name]
-	data, _ := reflect.TypeOf(spec.NewResult()).Elem().FieldByName("Data")
-	givesBytes := data.Type == reflect.TypeFor[[]byte]()
+	input, f := schema.Input(spec), forms[spec.Name]
+	givesBytes := spec.Gives.IsBytes()
 	if f.read == nil {
-		f = f.withRequiredFields(schema, givesBytes)
+		f = f.withRequiredFields(input, givesBytes)
 	}
-	c := newCommand(spec, dashed(spec.Name), schema, f)
+	c := newCommand(spec, dashed(spec.Name), input, f)
 	c.GivesBytes = givesBytes
 	c.Short, c.Long = strings.TrimSuffix(spec.Summary, "."), strings.TrimSpace(spec.Summary+"\n\n"+f.help)
 	c.Example = c.examples(spec)
@@ -98,7 +99,7 @@ func forAction(spec action.Spec) *Command {
 }
 
 func newCommand(spec action.Spec, name string, schema *jsonschema.Schema, f form) *Command {
-	c := &Command{name: spec.Name, form: f, schema: schema, payload: map[string]any{}}
+	c := &Command{spec: spec, form: f, schema: schema, payload: map[string]any{}}
 	c.Command = &cobra.Command{Use: strings.TrimSpace(name + " " + f.usage), ValidArgsFunction: c.completeArgument}
 	c.addFlags(spec)
 	return c
@@ -124,27 +125,21 @@ func (c *Command) Read(args []string) (Call, error) {
 			return Call{}, err
 		}
 	}
-	request, err := action.Request{Action: c.name, Payload: c.payload, Options: c.options}.Checked()
+	request, err := action.Request{Action: c.spec.Name, Payload: c.payload, Options: c.options}.Checked()
 	if err == nil {
 		err = checkURL(request)
 	}
-	return Call{request, c.file}, err
+	return Call{Request: request, Spec: c.spec, File: c.file}, err
 }
 
 // checkURL finds a typing mistake. What is allowed is for the daemon to say.
-func checkURL(request action.Request) (err error) {
-	switch payload := request.Payload.(type) {
-	case *action.OpenTab:
-		_, err = allowlist.ParseURL(payload.URL)
-	case *action.Navigate:
-		if payload.URL != "" {
-			_, err = allowlist.ParseURL(payload.URL)
+func checkURL(request action.Request) error {
+	for kind, address := range fields.Addresses(request.Payload) {
+		if _, err := allowlist.ParseURL(address.String()); kind == fields.Page && !errors.Is(err, allowlist.ErrNeverAllowed) {
+			return err
 		}
 	}
-	if errors.Is(err, allowlist.ErrNeverAllowed) {
-		return nil
-	}
-	return err
+	return nil
 }
 
 var errCount = errors.New("wrong number of arguments")

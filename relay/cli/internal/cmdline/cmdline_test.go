@@ -53,7 +53,7 @@ func TestEveryExampleIsValidAndTheLastIsTheCatalogues(t *testing.T) {
 	for _, c := range Commands() {
 		for line := range strings.Lines(c.Example) {
 			call, err := read(strings.TrimPrefix(line, "  relayd "))
-			if err != nil || call.Action != c.name {
+			if err != nil || call.Action != c.spec.Name {
 				t.Errorf("%s gives %q, %v", line, call.Action, err)
 			}
 			last[c.Name()] = call

@@ -16,6 +16,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/loopback"
 	"github.com/relayd/relayd/relay/internal/nodes/natsnet"
+	"github.com/relayd/relayd/relay/internal/schema"
 )
 
 // Node says how this daemon joins others. Without a URL it joins none.
@@ -138,7 +139,7 @@ func parseScopes(value any) (scopes []action.Scope, err error) {
 	if err != nil {
 		return nil, err
 	}
-	known := action.RequestSchema[action.TokenRequest]().Properties["scopes"].Items.Enum
+	known := schema.Request[action.TokenRequest]().Properties["scopes"].Items.Enum
 	for _, name := range names {
 		scope := action.Scope(strings.ToLower(name))
 		if !slices.Contains(known, any(string(scope))) {

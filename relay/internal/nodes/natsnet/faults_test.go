@@ -6,7 +6,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/natstest"
-	"github.com/relayd/relayd/relay/internal/remote"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
 )
 
 // The faults wait out the standard patience, so they share one wait.

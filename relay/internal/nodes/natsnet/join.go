@@ -16,7 +16,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/relayd/relayd/relay/internal/remote"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
 )
 
 // A member is one daemon's place in the network: it calls, and it is called.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/remote"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/natstest"
-	"github.com/relayd/relayd/relay/internal/remote"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

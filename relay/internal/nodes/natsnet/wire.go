@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/nodes/remote"
 	"github.com/relayd/relayd/relay/internal/plainjson"
-	"github.com/relayd/relayd/relay/internal/remote"
 )
 
 const (

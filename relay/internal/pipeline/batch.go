@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/plainjson"
+	"github.com/relayd/relayd/relay/internal/refusal"
+)
+
+// maxBatchResultBytes bounds the results of a batch's steps together.
+const maxBatchResultBytes = 32 << 20
+
+var noResult = json.RawMessage("null")
+
+// batchReplies collects the replies of a batch's steps.
+type batchReplies struct {
+	steps []action.Reply
+	bytes int
+	// failure is that of the step that ended the batch.
+	failure *action.Error
+}
+
+func (b *batchReplies) add(reply *action.Reply) {
+	if b.bytes += len(reply.Result); b.bytes > maxBatchResultBytes {
+		dropResult(reply)
+	}
+	if !reply.Success {
+		b.failure = aboutStep(len(b.steps), reply.Action, refusal.From(reply.Err()))
+	}
+	b.steps = append(b.steps, *reply)
+}
+
+func (b *batchReplies) finish(outcome Outcome) (_ Outcome, err error) {
+	if b.failure != nil {
+		outcome.fail(b.failure)
+	}
+	outcome.Result, err = plainjson.Marshal(action.BatchResult{Steps: b.steps})
+	return outcome, err
+}
+
+func (p *Pipeline) runBatch(ctx context.Context, c *Call) (Outcome, error) {
+	steps, err := p.planSteps(ctx, c)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var replies batchReplies
+	for _, step := range steps {
+		reply := p.runStep(ctx, step)
+		replies.add(reply)
+		release := p.Quotas.Of(c.Session).CountReply(reply.Result)
+		defer release()
+		if !reply.Success {
+			break
+		}
+	}
+	return replies.finish(Outcome{})
+}
+
+// planSteps authorises every step, so that a batch that cannot finish does not begin.
+func (p *Pipeline) planSteps(ctx context.Context, c *Call) (steps []*Call, _ error) {
+	var deadline time.Time
+	if c.TimeoutMS > 0 {
+		deadline = time.Now().Add(c.Timeout())
+	}
+	for i, request := range c.Payload.(*action.Batch).Steps {
+		request.TabID = cmp.Or(request.TabID, c.TabID)
+		request.MaxPayloadBytes = cmp.Or(request.MaxPayloadBytes, c.MaxPayloadBytes)
+		spec, err := action.Lookup(request.Action)
+		if err != nil {
+			return nil, err
+		}
+		step := &Call{Request: request, Spec: spec, Session: c.Session, Step: i + 1, batchDeadline: deadline}
+		if err := p.Policy.authorize(step); err != nil {
+			return nil, aboutStep(i, step.Action, p.refuse(ctx, step, err))
+		}
+		steps = append(steps, step)
+	}
+	return steps, nil
+}
+
+// runStep turns a refusal into a reply, since earlier steps have run and their replies must arrive.
+func (p *Pipeline) runStep(ctx context.Context, step *Call) *action.Reply {
+	var outcome Outcome
+	if err := p.readmit(ctx, step); err != nil {
+		outcome.fail(p.refuse(ctx, step, err))
+	} else if reply, err := p.perform(ctx, step); err != nil {
+		outcome.fail(refusal.From(err))
+	} else {
+		return reply
+	}
+	return replyOf(step, outcome, 0)
+}
+
+// readmit gives a step the session as it is now, so that revoking it stops a batch at once.
+func (p *Pipeline) readmit(ctx context.Context, step *Call) error {
+	if ctx.Err() != nil || step.Timeout() <= 0 {
+		return action.Errorf(action.CodeTimeout, "the batch's time ran out before this step began").
+			WithHint("Send the remaining steps again, with a larger timeout_ms.")
+	}
+	session, live := p.Store.Current(step.Session)
+	if !live {
+		return action.Errorf(action.CodeUnauthorized, "the session ended before this step began").WithHint("Start a new one with `relayd token`.")
+	}
+	step.Session = session
+	return p.Quotas.Of(session).CheckReplyRoom()
+}
+
+func dropResult(reply *action.Reply) {
+	reply.Result = noResult
+	if reply.Success {
+		reply.Success, reply.Code = false, action.CodeTooLarge
+		reply.Error = fmt.Sprintf("the step ran, but its result was left out: a batch's results may total %d bytes", maxBatchResultBytes)
+		reply.Hint = "Split the batch, or ask for smaller results."
+	}
+}
+
+func aboutStep(index int, name string, failure *action.Error) *action.Error {
+	located := *failure
+	located.Message = fmt.Sprintf("batch.steps[%d] (%s): %s", index, name, failure.Message)
+	return &located
+}

@@ -1,0 +1,170 @@
+// Package pipeline takes every request, from every entrance, through the same
+// steps: identify, validate, authorise, execute, cap the result, and report it.
+// It knows browsers, nodes, the audit log and traces only as interfaces.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/relayd/relayd/pairing"
+	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/internal/plainjson"
+	"github.com/relayd/relayd/relay/internal/quota"
+	"github.com/relayd/relayd/relay/internal/refusal"
+)
+
+// An Executor carries out a call in a browser on this machine. An error means that the call did not run.
+type Executor interface {
+	Execute(ctx context.Context, c *Call) (Outcome, error)
+}
+
+// A Forwarder has another machine carry out a call. For a batch, steps are its steps.
+type Forwarder interface {
+	Forward(ctx context.Context, c *Call, steps []*Call) (*action.Reply, error)
+}
+
+// A Handler answers some calls without a browser, and leaves the others.
+type Handler interface {
+	Handle(c *Call) (result any, handled bool, err error)
+}
+
+// ObserveTimeout is how long an observer may delay a reply by reading the page.
+const ObserveTimeout = 10 * time.Second
+
+// An Observer learns how each call ended, before its caller does.
+type Observer interface {
+	Observe(ctx context.Context, report Report)
+}
+
+// A Pipeline's fields are set before its first call.
+type Pipeline struct {
+	Store     *pairing.Store
+	Quotas    *quota.Table
+	Policy    Policy
+	Local     Executor
+	Remote    Forwarder
+	Handlers  []Handler
+	Observers []Observer
+	// Ready gives an error while no action may run.
+	Ready    func() error
+	Log      *slog.Logger
+	Refusals *refusal.Log
+}
+
+// An Entry is a request as an entrance has it.
+type Entry struct {
+	Identify func() (pairing.Session, error)
+	// Read gives the validated request. It is called only for a session that has room for a call.
+	Read func() (action.Request, error)
+	// quiet calls run within another call, so they use no quota, and no observer sees them.
+	quiet bool
+}
+
+// Do is the one way in. Its error is an *action.Error.
+func (p *Pipeline) Do(ctx context.Context, entry Entry) (*action.Reply, error) {
+	c := &Call{Quiet: entry.quiet}
+	var err error
+	if c.Session, err = entry.Identify(); err != nil {
+		return nil, p.refuse(ctx, c, err)
+	}
+	if !c.Quiet {
+		release, err := p.Quotas.Of(c.Session).Acquire()
+		if err != nil {
+			return nil, p.refuse(ctx, c, err)
+		}
+		defer release()
+	}
+	request, readErr := entry.Read()
+	c.Spec, err = action.Lookup(request.Action)
+	if err = cmp.Or(readErr, err); err != nil {
+		return nil, p.refuse(ctx, c, err)
+	}
+	c.Request = request
+	return p.perform(ctx, c)
+}
+
+func (p *Pipeline) perform(ctx context.Context, c *Call) (*action.Reply, error) {
+	report := Report{Call: c, Started: time.Now()}
+	err := cmp.Or(p.Policy.authorize(c), p.Ready())
+	if err == nil {
+		report.Outcome, err = p.execute(ctx, c)
+	}
+	report.Took = time.Since(report.Started)
+	if err != nil {
+		report.Refusal = refusal.From(err)
+		p.observe(ctx, report)
+		return nil, report.Refusal
+	}
+	report.Reply = replyOf(c, report.Outcome, report.Took)
+	p.observe(ctx, report)
+	return report.Reply, nil
+}
+
+func (p *Pipeline) execute(ctx context.Context, c *Call) (Outcome, error) {
+	if pairing.IsRemote(c.Session.Browser) {
+		return p.forward(ctx, c)
+	}
+	if c.Spec.HasSteps {
+		return p.runBatch(ctx, c)
+	}
+	for _, handler := range p.Handlers {
+		if result, handled, err := handler.Handle(c); handled {
+			return ownOutcome(result, err)
+		}
+	}
+	lowerLimits(c)
+	outcome, err := p.Local.Execute(ctx, c)
+	if err != nil {
+		return outcome, err
+	}
+	// Only the browser's answer settles some refusals, such as a bad selector or another session's tab.
+	if outcome = finishOutcome(c, outcome); outcome.Code.IsRefusal() {
+		return outcome, outcome.failure()
+	}
+	return outcome, nil
+}
+
+func ownOutcome(result any, err error) (outcome Outcome, _ error) {
+	if err == nil {
+		outcome.Result, err = plainjson.Marshal(result)
+	} else if failure := refusal.From(err); !failure.Code.IsRefusal() {
+		outcome.fail(failure)
+		return outcome, nil
+	}
+	return outcome, err
+}
+
+// refuse reports a call that never began.
+func (p *Pipeline) refuse(ctx context.Context, c *Call, cause error) *action.Error {
+	report := Report{Call: c, Refusal: refusal.From(cause), Started: time.Now()}
+	p.observe(ctx, report)
+	return report.Refusal
+}
+
+func (p *Pipeline) observe(ctx context.Context, r Report) {
+	switch {
+	case r.Quiet:
+		return
+	case r.Reply != nil:
+		p.Log.Info("action", "session", r.Session.ID, "action", r.Action, "outcome", cmp.Or(r.Reply.Code, "ok"), "ms", r.Reply.ElapsedMS)
+	case r.Payload != nil:
+		p.Refusals.Write(slog.LevelInfo, "refused", "session", r.Session.ID, "action", r.Action, "code", r.Refusal.Code)
+	}
+	for _, observer := range p.Observers {
+		observer.Observe(ctx, r)
+	}
+}
+
+func replyOf(c *Call, outcome Outcome, took time.Duration) *action.Reply {
+	reply := &action.Reply{
+		Success: outcome.Code == "", Action: c.Action, Error: outcome.Error, Code: outcome.Code, Hint: outcome.Hint, Remedy: outcome.Remedy,
+		Result: outcome.Result, Events: finishEvents(c, outcome.Events), ElapsedMS: took.Milliseconds(),
+	}
+	if len(reply.Result) == 0 {
+		reply.Result = noResult
+	}
+	return reply
+}
