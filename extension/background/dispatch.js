@@ -44,12 +44,12 @@ export async function runCall(id, message) {
   const call = new Call(message);
   running.set(id, call);
   try {
-    /** @type {{result?: object, code?: string, error?: string, hint?: string}} */
+    /** @type {{result?: object, code?: string, error?: string, hint?: string, remedy?: object}} */
     const outcome = await handle(call).then(
       (result) => ({ result }),
       (error) => {
-        const { code, message: cause, hint, result } = asFailure(call, error);
-        return { code, error: cause, hint, result };
+        const { code, message: cause, hint, remedy, result } = asFailure(call, error);
+        return { code, error: cause, hint, remedy, result };
       },
     );
     const { site, tabId, action, sessionKey } = call;

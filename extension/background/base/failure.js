@@ -1,6 +1,12 @@
 /** An action's end under one of the API's error codes. */
 export class Failure extends Error {
   /**
+   * The lists that refused an address, so that each entrance can word the hint for itself.
+   * @type {{origin: string, allowlists: string[]} | undefined}
+   */
+  remedy;
+
+  /**
    * @param {string} code
    * @param {string} message
    * @param {string} hint what to do next

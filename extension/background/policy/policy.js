@@ -29,7 +29,7 @@ export function listsOf(session) {
     lists.push({
       owner: "person",
       entries: personList(),
-      fix: "ask the person to add it in the relayd popup",
+      fix: "ask the user to add it in the relayd popup",
     });
   }
   if (session?.list) {
@@ -59,11 +59,13 @@ export function refusalOf(session, address) {
   }
   const refusing = listsOf(session).filter(({ entries }) => !admits(entries, url));
   if (refusing.length === 0) return null;
-  return new Failure(
+  const refusal = new Failure(
     "blocked",
     `This address on ${url.origin} is refused by ${refusing.map(({ owner }) => `the ${owner}'s allowlist`).join(" and by ")}.`,
     `To allow it, ${refusing.map(({ fix }) => fix).join("; and ")}.`,
   );
+  refusal.remedy = { origin: url.origin, allowlists: refusing.map(({ owner }) => owner) };
+  return refusal;
 }
 
 /**
