@@ -12,9 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/action"
-	"github.com/relayd/relayd/relay/internal/bridge"
 	. "github.com/relayd/relayd/relay/internal/e2e/rig"
 	. "github.com/relayd/relayd/relay/internal/relaytest"
 )
@@ -54,7 +52,7 @@ func viaBridge(a *Agent, status int, route string, body Obj) Reply {
 
 func TestBridgeDrivesAForm(t *testing.T) {
 	t.Parallel()
-	r := NewRig(t, WithManaged(t), func(o *relay.Options) { o.Bridge = bridge.Handler })
+	r := NewRig(t, WithManaged(t))
 	s := NewSite(t)
 	form, done := s.Page(bridgeForm), s.Serve("/done", "<h1>Thanks</h1>")
 	a := r.Agent(t, action.TokenRequest{Scopes: []action.Scope{action.ScopeRead, action.ScopeNavigate, action.ScopeAct, action.ScopeScript}})

@@ -24,7 +24,6 @@ import (
 	"github.com/relayd/relayd/relay/client"
 	"github.com/relayd/relayd/relay/internal/audit"
 	. "github.com/relayd/relayd/relay/internal/e2e/rig"
-	"github.com/relayd/relayd/relay/internal/goal"
 	"github.com/relayd/relayd/relay/internal/home"
 	. "github.com/relayd/relayd/relay/internal/relaytest"
 )
@@ -256,9 +255,9 @@ func (g goalShell) waitsForConsent(t *testing.T) {
 	})
 	t.Setenv("MOCK_KEY", mockModelKey)
 	r := NewRig(t, func(o *relay.Options) {
-		o.Runs = goal.Handler(func() (goal.Settings, error) {
-			return goal.Settings{BaseURL: model.baseURL, Model: "mock", APIKeyEnv: "MOCK_KEY"}, nil
-		})
+		o.Model = func() (relay.ModelOptions, error) {
+			return relay.ModelOptions{BaseURL: model.baseURL, Model: "mock", APIKeyEnv: "MOCK_KEY"}, nil
+		}
 	})
 	r.Browser = StartBrowser(t, BrowserOptions{})
 	r.Pair(t, r.Browser, "")

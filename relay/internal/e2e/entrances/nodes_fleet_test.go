@@ -20,7 +20,6 @@ import (
 	"github.com/relayd/relayd/relay/internal/chromium/chromiumtest"
 	. "github.com/relayd/relayd/relay/internal/e2e/rig"
 	"github.com/relayd/relayd/relay/internal/natstest"
-	"github.com/relayd/relayd/relay/internal/nodes/natsnet"
 	. "github.com/relayd/relayd/relay/internal/relaytest"
 )
 
@@ -64,7 +63,8 @@ func newFleet(t *testing.T) *fleet {
 
 func asNode(server *natstest.Server, name string, share ...string) func(*relay.Options) {
 	return func(o *relay.Options) {
-		o.Node = relay.NodeOptions{Name: name, Share: share, Join: natsnet.Config(server.Config(name)).Join}
+		config := server.Config(name)
+		o.Node = relay.NodeOptions{URL: config.URL, Name: name, Credentials: config.Credentials, TLSCA: config.TLSCA, Share: share}
 	}
 }
 

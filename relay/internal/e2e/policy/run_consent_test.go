@@ -2,10 +2,17 @@ package policy
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 
 	"github.com/relayd/relayd/relay"
 	"github.com/relayd/relayd/relay/action"
@@ -15,11 +22,8 @@ import (
 
 func TestThePersonsWordOnACallerBindsItsRun(t *testing.T) {
 	t.Parallel()
-	// The test stands in for the model, and acts through the run's own session.
-	starters := make(chan action.RunStarter, 1)
-	r := NewRig(t, func(o *relay.Options) {
-		o.Runs = func(_ http.ResponseWriter, _ *http.Request, start action.RunStarter) { starters <- start }
-	})
+	run := newScriptedRun(t)
+	r := NewRig(t, run.asModel)
 	r.Browser = StartBrowser(t, BrowserOptions{})
 	r.Pair(t, r.Browser, "")
 	s, popup, caller := NewSite(t), r.OpenPopup(t), r.Agent(t)
@@ -27,21 +31,8 @@ func TestThePersonsWordOnACallerBindsItsRun(t *testing.T) {
 	popup.Close(t)
 	popup = r.OpenPopup(t)
 
-	request := Must(http.NewRequest(http.MethodGet, r.Daemon.URL()+"/ws", nil))
-	request.Header = http.Header{"Authorization": {"Bearer " + caller.RelayToken}, "Upgrade": {"websocket"}}
-	response, err := http.DefaultClient.Do(request)
-	Check(t, err)
-	Check(t, response.Body.Close())
-	life, run, err := (<-starters)(t.Context(), 1)
-	Check(t, err)
-	defer run.End()
-	outcome := func(name string, payload Obj) action.Code {
-		reply, err := run.Doer.Do(context.Background(), action.Request{Action: name, Payload: payload})
-		if refusal, ok := errors.AsType[*action.Error](err); ok {
-			return refusal.Code
-		}
-		return reply.Code
-	}
+	run.start(r, caller)
+	outcome := run.outcome
 	const succeeds = action.Code("")
 
 	welcome, barred := s.Page("Welcome"), s.URL("c.test/unsent")
@@ -66,6 +57,79 @@ func TestThePersonsWordOnACallerBindsItsRun(t *testing.T) {
 	WantEqual(t, outcome("snapshot", Obj{}), succeeds)
 
 	popup.TellWorker(t, fmt.Sprintf(`{type: "revoke", session: %q}`, key))
-	WantEqual(t, outcome("snapshot", Obj{}), action.CodeUnauthorized)
-	Eventually(t, "the run ends", func() bool { return life.Err() != nil })
+	last := run.next("status")
+	for last.Status == "running" {
+		last = run.next("status")
+	}
+	WantEqual(t, last.Status, "stopped")
+	WantIn(t, last.Message, "revoked")
+}
+
+// A scriptedRun is a goal run in which the test stands in for the model.
+type scriptedRun struct {
+	t       *testing.T
+	model   *httptest.Server
+	calls   chan Obj
+	waiting atomic.Bool
+	socket  *websocket.Conn
+}
+
+func newScriptedRun(t *testing.T) *scriptedRun {
+	run := &scriptedRun{t: t, calls: make(chan Obj)}
+	run.model = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		run.waiting.Store(true)
+		select {
+		case call := <-run.calls:
+			run.waiting.Store(false)
+			message := Obj{"role": "assistant", "tool_calls": []Obj{{"id": "1", "type": "function", "function": call}}}
+			w.Header().Set("Content-Type", "application/json")
+			_ = json.NewEncoder(w).Encode(Obj{"choices": []Obj{{"finish_reason": "tool_calls", "message": message}}})
+		case <-r.Context().Done():
+		}
+	}))
+	t.Cleanup(run.model.Close)
+	return run
+}
+
+func (run *scriptedRun) asModel(o *relay.Options) {
+	o.Model = func() (relay.ModelOptions, error) {
+		return relay.ModelOptions{BaseURL: run.model.URL, Model: "test"}, nil
+	}
+}
+
+func (run *scriptedRun) start(r *Rig, caller *Agent) {
+	options := &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + caller.RelayToken}}}
+	socket, _, err := websocket.Dial(run.t.Context(), r.Daemon.URL()+"/ws", options) //nolint:bodyclose // Dial owns the body.
+	Check(run.t, err)
+	run.t.Cleanup(func() { _ = socket.CloseNow() })
+	run.socket = socket
+	Check(run.t, wsjson.Write(run.t.Context(), socket, action.RunMessage{Type: "start_session", Goal: "Follow the test"}))
+}
+
+func (run *scriptedRun) next(kind string) action.RunMessage {
+	run.t.Helper()
+	ctx, cancel := context.WithTimeout(run.t.Context(), Timeout)
+	defer cancel()
+	for {
+		var message action.RunMessage
+		if Check(run.t, wsjson.Read(ctx, run.socket, &message)); message.Type == kind {
+			return message
+		}
+	}
+}
+
+// outcome returns once the run is at rest: it waits for the user, or for the model's next call.
+func (run *scriptedRun) outcome(name string, arguments Obj) (code action.Code) {
+	run.t.Helper()
+	Eventually(run.t, "the run asks the model", run.waiting.Load)
+	run.calls <- Obj{"name": name, "arguments": string(Must(json.Marshal(arguments)))}
+	if done := run.next("action"); done.Error != "" {
+		words := strings.Fields(done.Summary)
+		code = action.Code(words[len(words)-1])
+	}
+	if code != action.CodePaused {
+		Eventually(run.t, "the run asks the model again", run.waiting.Load)
+	}
+	return code
 }
