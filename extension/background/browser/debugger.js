@@ -1,6 +1,7 @@
 // Attaches Chrome's debugger to sessions' tabs while they are in use.
 
 import { Failure, messageOf } from "../base/failure.js";
+import { finishesWithin } from "../base/timeouts.js";
 import { watchedTab } from "../sessions/tabs.js";
 
 const SET_UP_TIMEOUT_MS = 2000;
@@ -39,7 +40,7 @@ const listeners = new Map();
 const inFlight = new WeakMap();
 /** @type {WeakSet<SessionTab>} */
 const finelyFramed = new WeakSet();
-/** @type {WeakMap<SessionTab, {commands: number, overtaken: boolean, captureUnqueued?: Promise<unknown>}>} */
+/** @type {WeakMap<SessionTab, {commands: number, overtaken: boolean, unqueued?: Promise<unknown>}>} */
 const views = new WeakMap();
 
 /**
@@ -97,7 +98,7 @@ async function changeView(tab, start) {
   const view = viewOf(tab);
   view.commands++;
   try {
-    if (view.captureUnqueued) await Promise.race([view.captureUnqueued, setUpPatience()]);
+    if (view.unqueued) await finishesWithin(view.unqueued, SET_UP_TIMEOUT_MS);
     view.overtaken = true;
     return await start();
   } finally {
@@ -117,14 +118,12 @@ export async function captureUnqueued(tab, params) {
   if (view.commands > 0) throw busy;
   const capture = chrome.debugger.sendCommand({ tabId: tab.chromeId }, "Page.captureScreenshot", params);
   const over = capture.catch(() => {});
-  Object.assign(view, { captureUnqueued: over, overtaken: false });
+  Object.assign(view, { unqueued: over, overtaken: false });
   await over;
-  if (view.captureUnqueued === over) view.captureUnqueued = undefined;
+  if (view.unqueued === over) view.unqueued = undefined;
   if (view.overtaken) throw busy;
   return capture;
 }
-
-const setUpPatience = () => new Promise((resolve) => setTimeout(resolve, SET_UP_TIMEOUT_MS));
 
 /** @param {SessionTab} tab */
 const startFrames = (tab) =>
@@ -215,7 +214,7 @@ async function connect(tab, attachment) {
   emit(tab, "attached");
   // A page that hangs answers nothing, and must still be possible to leave or close. Otherwise wait: a
   // navigation that overtakes these commands can crash the page's process.
-  await Promise.race([setUp, setUpPatience()]);
+  await finishesWithin(setUp, SET_UP_TIMEOUT_MS);
 }
 
 /**

@@ -1,6 +1,7 @@
 // One action in flight, and the waits that end with it.
 
 import { Failure } from "../base/failure.js";
+import { abortable, finishesWithin, timeoutSignal } from "../base/timeouts.js";
 import { sessionByKey } from "../store/grants.js";
 
 /**
@@ -21,11 +22,9 @@ export function dialogFailure(dialog) {
 }
 
 export class Call {
-  /** @type {Failure | null} */
-  #ended = null;
-  /** @type {Set<() => void>} */
-  #waits = new Set();
-  #timer;
+  #controller = new AbortController();
+  /** Aborts when the call ends. Its reason is the Failure that every wait of the call then throws. */
+  signal = this.#controller.signal;
   /** What the call is waiting for, should its time run out. */
   awaiting = "the tab";
   /** Set once the page may have received input, after which a timeout says nothing of the effect. */
@@ -49,12 +48,9 @@ export class Call {
     /** A read of the daemon's own, which neither the agent nor the person should notice. */
     this.internal = message.quiet === true;
     this.deadline = performance.now() + message.timeout_ms;
-    this.#timer = setTimeout(() => {
-      const cause = `The time for ${this.action} ran out while waiting for ${this.awaiting}.`;
-      if (this.acted) this.end(new Failure("outcome_unknown", cause, LOOK_FIRST));
-      else
-        this.end(new Failure("timeout", cause, "Raise timeout_ms. If the page hangs, reload or close it."));
-    }, message.timeout_ms);
+    // The listener goes when the call ends, so that a long timeout does not keep the payload in memory.
+    const timeout = timeoutSignal(message.timeout_ms);
+    timeout.addEventListener("abort", () => this.end(this.#timedOut()), { signal: this.signal });
   }
 
   /** Looked up each time, so that a revocation or a narrower grant applies in mid-call. */
@@ -69,11 +65,9 @@ export class Call {
     return this.deadline - performance.now();
   }
 
-  /** @param {Failure} failure what every wait of this call throws from now on */
+  /** @param {Failure} failure only the first counts */
   end(failure) {
-    clearTimeout(this.#timer);
-    this.#ended ??= failure;
-    for (const check of [...this.#waits]) check();
+    this.#controller.abort(failure);
   }
 
   /**
@@ -84,29 +78,22 @@ export class Call {
    * @returns {Promise<boolean>} false if the timeout passed
    * @throws {Failure} if the call ends or the tab goes first
    */
-  until(tab, condition, timeoutMs) {
-    return new Promise((resolve, reject) => {
-      const stop = () => {
-        clearTimeout(timer);
-        unwatch?.();
-        this.#waits.delete(check);
-      };
-      const check = () => {
-        if (this.#ended) reject(this.#ended);
-        else if (condition()) resolve(true);
-        else if (tab?.gone) reject(this.#tabGone(tab));
-        else return;
-        stop();
-      };
-      const giveUp = () => {
-        stop();
-        resolve(false);
-      };
-      const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
-      const unwatch = tab?.watch(check);
-      this.#waits.add(check);
-      check();
+  async until(tab, condition, timeoutMs) {
+    this.signal.throwIfAborted();
+    if (condition()) return true;
+    if (tab?.gone) throw this.#tabGone(tab);
+    /** @type {PromiseWithResolvers<true>} */
+    const { promise, resolve, reject } = Promise.withResolvers();
+    const unwatch = tab?.watch(() => {
+      if (condition()) resolve(true);
+      else if (tab.gone) reject(this.#tabGone(tab));
     });
+    try {
+      if (timeoutMs === undefined) return await abortable(promise, this.signal);
+      return await finishesWithin(promise, timeoutMs, this.signal);
+    } finally {
+      unwatch?.();
+    }
   }
 
   /**
@@ -123,18 +110,11 @@ export class Call {
       const dialog = blocker();
       if (dialog) throw dialogFailure(dialog);
     };
-    if (this.#ended) throw this.#ended;
+    this.signal.throwIfAborted();
     if (tab.gone) throw this.#tabGone(tab);
     failIfBlocked();
-    let settled = false;
-    const wake = () => {
-      settled = true;
-      tab.changed();
-    };
     const running = start();
-    running.then(wake, wake);
-    await this.until(tab, () => settled || blocker());
-    if (!settled) failIfBlocked();
+    if (!(await this.#settles(tab, running, blocker))) failIfBlocked();
     return running;
   }
 
@@ -145,13 +125,7 @@ export class Call {
    * @param {number} timeoutMs
    */
   async within(tab, promise, timeoutMs) {
-    let settled = false;
-    const wake = () => {
-      settled = true;
-      tab.changed();
-    };
-    promise.then(wake, wake);
-    await this.until(tab, () => settled || tab.dialog, timeoutMs);
+    await this.#settles(tab, promise, () => tab.dialog, timeoutMs);
   }
 
   /**
@@ -160,6 +134,30 @@ export class Call {
    */
   sleep(tab, ms) {
     return this.until(tab, () => false, ms);
+  }
+
+  /**
+   * @param {SessionTab} tab
+   * @param {Promise<unknown>} promise
+   * @param {() => unknown} interrupted a condition on the tab that ends the wait early
+   * @param {number} [timeoutMs]
+   * @returns {Promise<boolean>} whether the promise has settled
+   */
+  async #settles(tab, promise, interrupted, timeoutMs) {
+    let settled = false;
+    const note = () => {
+      settled = true;
+      tab.changed();
+    };
+    promise.then(note, note);
+    await this.until(tab, () => settled || interrupted(), timeoutMs);
+    return settled;
+  }
+
+  #timedOut() {
+    const cause = `The time for ${this.action} ran out while waiting for ${this.awaiting}.`;
+    if (this.acted) return new Failure("outcome_unknown", cause, LOOK_FIRST);
+    return new Failure("timeout", cause, "Raise timeout_ms. If the page hangs, reload or close it.");
   }
 
   /** @param {SessionTab} tab */

@@ -2,6 +2,7 @@
 
 import { keyEvent, MODIFIER_BITS } from "../../../lib/keys.js";
 import { messageOf } from "../../base/failure.js";
+import { finishesWithin } from "../../base/timeouts.js";
 import { onDebugger, send, sendAndForget } from "../../browser/debugger.js";
 import { IS_MAC } from "../../input/input-sender.js";
 import { addTakeOverPopup, isTakenOver, takeOverOf } from "../../sessions/control.js";
@@ -11,7 +12,7 @@ import { handBack, takeControls } from "../oversight/take-over.js";
 import { report, shownTab } from "./view.js";
 
 // A page that hangs answers nothing, and the person must still be able to reload it or hand back.
-const TIMEOUT_MS = 2000;
+const INPUT_TIMEOUT_MS = 2000;
 const BUTTONS = ["left", "middle", "right"];
 const CONTROL = MODIFIER_BITS.get("Control") ?? 0;
 const META = MODIFIER_BITS.get("Meta") ?? 0;
@@ -36,13 +37,9 @@ const drags = new WeakMap();
  */
 function untilStuck(tab, work) {
   const { promise, resolve, reject } = Promise.withResolvers();
-  const timer = setTimeout(resolve, tab.dialog ? 0 : TIMEOUT_MS);
   const unwatch = tab.watch(() => (tab.dialog || tab.gone) && resolve(undefined));
   Promise.resolve(work).then(resolve, reject);
-  return promise.finally(() => {
-    clearTimeout(timer);
-    unwatch();
-  });
+  return finishesWithin(promise, tab.dialog ? 0 : INPUT_TIMEOUT_MS).finally(unwatch);
 }
 
 /**

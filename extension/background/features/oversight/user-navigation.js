@@ -2,6 +2,7 @@
 // through, and the tab is theirs again. The session's is reported, and whatever slipped past is closed.
 
 import { notePolicyChange } from "../../base/notifications.js";
+import { finishesWithin } from "../../base/timeouts.js";
 import { withoutQuery } from "../../browser/describe.js";
 import { notePersonDid } from "../../link/notices.js";
 import { askPage, topFrame } from "../../page-client/page.js";
@@ -58,7 +59,7 @@ export function markAgentActive(tab) {
 }
 
 /** @param {SessionTab} tab */
-export function watchForPerson(tab) {
+export async function watchForPerson(tab) {
   const input = { takenOver: isTakenOver(tab) };
   const watch = async () => {
     const frames = (await chrome.webNavigation.getAllFrames({ tabId: tab.chromeId })) ?? [];
@@ -72,12 +73,9 @@ export function watchForPerson(tab) {
     );
   };
   if (isManaged() && input.takenOver) keepingSecrets.add(tab);
-  else if (isManaged() && !keepingSecrets.delete(tab)) return Promise.resolve();
+  else if (isManaged() && !keepingSecrets.delete(tab)) return;
   // A page that hangs or shows a dialog does not answer.
-  return Promise.race([
-    watch().catch(() => {}),
-    new Promise((resolve) => setTimeout(resolve, WATCH_TIMEOUT_MS)),
-  ]);
+  await finishesWithin(watch(), WATCH_TIMEOUT_MS).catch(() => {});
 }
 
 /** @param {SessionTab} tab */

@@ -1,6 +1,7 @@
 // Ends a script that keeps its page busy. Extensions have no Runtime.terminateExecution, so the
 // script is paused, and ended as it resumes.
 
+import { finishesWithin } from "../../base/timeouts.js";
 import { onDebugger, send, sendAndForget } from "../../browser/debugger.js";
 
 const ANSWER_TIMEOUT_MS = 400;
@@ -31,13 +32,11 @@ export function prepareToStop(tab, session) {
  * @returns {Promise<boolean>} whether the page is free again
  */
 export async function stopIfBusy(tab, session) {
-  const answering = send(tab, "Runtime.evaluate", { expression: "0" }, session).then(Boolean, Boolean);
-  const answersWithin = (/** @type {number} */ ms) =>
-    Promise.race([answering, new Promise((resolve) => setTimeout(resolve, ms, false))]);
-  if (await answersWithin(ANSWER_TIMEOUT_MS)) return true;
+  const answering = send(tab, "Runtime.evaluate", { expression: "0" }, session).catch(() => {});
+  if (await finishesWithin(answering, ANSWER_TIMEOUT_MS)) return true;
   stopping.add(tab);
   sendAndForget(tab, "Debugger.pause", {}, session);
-  return answersWithin(2 * ANSWER_TIMEOUT_MS);
+  return finishesWithin(answering, 2 * ANSWER_TIMEOUT_MS);
 }
 
 onDebugger("Debugger.paused", (tab, _, session) =>

@@ -1,6 +1,7 @@
 // State actions run one at a time, so that none sees another's half-done work. One that fails is undone.
 
 import { Failure, messageOf } from "../../base/failure.js";
+import { abortable, finishesWithin } from "../../base/timeouts.js";
 import { ScratchTab } from "./scratch-tab.js";
 
 const UNDO_TIMEOUT_MS = 30_000;
@@ -29,9 +30,9 @@ export class Transaction {
    * @returns {Promise<T>}
    */
   async step(start) {
-    await this.#call.until(null, () => true);
-    const ended = /** @type {Promise<never>} */ (this.#call.until(null, () => false));
-    return Promise.race([ended, start()]);
+    const { signal } = this.#call;
+    signal.throwIfAborted();
+    return abortable(start(), signal);
   }
 
   /** @param {string} origin */
@@ -61,11 +62,11 @@ export class Transaction {
    */
   async undo(error) {
     if (this.#undoSteps.length === 0) return error;
-    /** @type {Promise<never>} */
-    const tooLong = new Promise((_, reject) =>
-      setTimeout(reject, UNDO_TIMEOUT_MS, new Error("the browser did not answer")),
+    const outcomes = await Promise.allSettled(
+      this.#undoSteps.map(async (step) => {
+        if (!(await finishesWithin(step(), UNDO_TIMEOUT_MS))) throw new Error("the browser did not answer");
+      }),
     );
-    const outcomes = await Promise.allSettled(this.#undoSteps.map((step) => Promise.race([step(), tooLong])));
     const problems = outcomes.flatMap((outcome) =>
       outcome.status === "rejected" ? messageOf(outcome.reason) : [],
     );
