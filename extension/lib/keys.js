@@ -157,6 +157,7 @@ export function parseChord(chord, mac, pressedKeys = 0) {
 export function keyEvent({ key, code, keyCode, text, shifted }, phase, pressedKeys, mac) {
   const modifiers = pressedKeys | (shifted ? SHIFT : 0);
   const typed = phase === "down" && !(modifiers & ~SHIFT) ? text : undefined;
+  /** @type {"keyUp" | "keyDown" | "rawKeyDown"} */
   const type = phase === "up" ? "keyUp" : typed ? "keyDown" : "rawKeyDown";
   const command = mac && phase === "down" && modifiers === 4 ? MAC_COMMANDS.get(code) : undefined;
   return {
@@ -198,7 +199,7 @@ export function chordEvents(keys, phase, pressedKeys, mac) {
 /**
  * A tab or another control character is inserted, as its key would do something else.
  * @param {string} character
- * @returns {{type: string, text?: string}[]}
+ * @returns {(ReturnType<typeof keyEvent> | {type: "text", text: string})[]}
  */
 export function characterEvents(character) {
   if (character !== "\n" && /\p{Cc}/u.test(character)) return [{ type: "text", text: character }];

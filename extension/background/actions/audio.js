@@ -102,7 +102,7 @@ export async function audio(call, tab) {
   }
   const { url } = await enterPage(call, tab);
   await wake(call, tab);
-  if (url !== "about:blank") await callPage(call, tab, "status");
+  if (url !== "about:blank") await callPage(call, tab, "status", {});
   const ids = await readableFrameIds(tab);
   const listening = listenings.get(tab) ?? begin(tab);
   /** @type {Awaited<ReturnType<typeof listenIn>>[]} */

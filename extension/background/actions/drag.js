@@ -81,14 +81,14 @@ async function carry(action, source, roughly, to) {
   const distance = Math.hypot(roughly.x - source.point.x, roughly.y - source.point.y) || 1;
   for (const travel of START_TRAVEL)
     await moveTo(between(source.point, roughly, Math.min(1, travel / distance)));
-  await tryFrame(call, tab, source.frame, "nextFrame");
+  await tryFrame(call, tab, source.frame, "nextFrame", {});
 
   // What is dragged may well cover the destination by now.
   const { point } = await aim(call, tab, to, { covered: true });
   if (carried.has(tab)) await dragEvent("dragEnter", source.point);
   for (let step = 1; step <= PATH_STEPS; step++)
     await moveTo(between(source.point, point, step / PATH_STEPS));
-  await tryFrame(call, tab, source.frame, "nextFrame");
+  await tryFrame(call, tab, source.frame, "nextFrame", {});
   await moveTo(point);
   if (carried.has(tab)) await dragEvent("drop", point);
   else await sender.send(source, [mouseEvent(tab, "up", point)]);

@@ -8,6 +8,8 @@ import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { dialogFailure } from "../sessions/call.js";
 
+/** @import { SyntheticInput } from "../../page/protocol.js" */
+
 const CHARACTERS_PER_BURST = 16;
 
 /** @typedef {import("../input/receipts.js").InputAction} InputAction */
@@ -29,7 +31,7 @@ export const press = withReceipt(async (action, { key, phase }) => {
 
 /**
  * @param {InputAction} action
- * @param {import("../input/input-sender.js").InputEvent[]} events
+ * @param {SyntheticInput[]} events
  * @param {number} [pressedKeys] the modifiers that are down afterwards
  */
 async function stroke(action, events, pressedKeys = action.tab.pressed.modifiers) {

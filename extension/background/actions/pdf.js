@@ -24,7 +24,7 @@ export async function pdf(call, tab) {
    */
   const hideSecrets = async (frame) => {
     const ready = [];
-    for (const handle of (await tryFrame(call, tab, frame, "listFrames")) ?? []) {
+    for (const handle of (await tryFrame(call, tab, frame, "listFrames", {})) ?? []) {
       const child = await tree.inside(frame, handle);
       if (child && (await hideSecrets(child))) ready.push(handle.ownerId);
     }
@@ -44,7 +44,7 @@ export async function pdf(call, tab) {
       generateTaggedPDF: false,
     });
     // This fails if a frame has moved on to a document whose secrets were not hidden.
-    await Promise.all(printed.map((frame) => callFrame(call, tab, frame, "restoreAfterPrint")));
+    await Promise.all(printed.map((frame) => callFrame(call, tab, frame, "restoreAfterPrint", {})));
     touched.splice(0, touched.length, ...touched.filter((frame) => !printed.includes(frame)));
     return { mime_type: "application/pdf", data: withinLimit(data, call.payload.max_bytes) };
   } finally {

@@ -67,7 +67,7 @@ async function read(call, tab, options) {
   const url = await enterPageInUse(call, tab);
   if (url === "about:blank") {
     // Chrome runs no extension script in an empty tab, unless a page opened it.
-    const blank = await callPage(call, tab, "status").then(
+    const blank = await callPage(call, tab, "status", {}).then(
       () => false,
       () => true,
     );

@@ -22,7 +22,7 @@ export async function resize(call, tab) {
   const [width, height] = [call.payload.width, call.payload.height].map((side) => Math.round(side * zoom));
   metrics.set(tab, { width, height, deviceScaleFactor: 0, mobile: false });
   await command(call, tab, "Emulation.setDeviceMetricsOverride", metrics.get(tab));
-  await callPage(call, tab, "nextFrame");
-  const { value } = await callPage(call, tab, "viewport");
+  await callPage(call, tab, "nextFrame", {});
+  const { value } = await callPage(call, tab, "viewport", {});
   return value;
 }

@@ -60,7 +60,7 @@ export function matchesUrl(pattern, url) {
  */
 async function hasLoaded(call, tab, state) {
   if (tab.load.phase === "pending") return false;
-  const { readyState } = (await callPage(call, tab, "status")).value;
+  const { readyState } = (await callPage(call, tab, "status", {})).value;
   if (state !== "networkidle")
     return readyState === "complete" || (state !== "load" && readyState !== "loading");
   if (readyState !== "complete") return false;

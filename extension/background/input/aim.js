@@ -45,7 +45,8 @@ export async function prepareIn(call, tab, start, preparation) {
   const [node] = value.node ? await withRefs(call, tab, frame, [value.node]) : [];
   const given = preparation.where.point;
   const point = given ?? (value.point && (await inTopViewport(call, tab, frame, value.point, true)).point);
-  return { ...value, frame, node, point, framePoint: value.point };
+  // Only the focus has no point, and keyboard input needs none.
+  return /** @type {Aimed} */ ({ ...value, frame, node, point, framePoint: value.point });
 }
 
 /**

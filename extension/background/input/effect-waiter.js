@@ -20,7 +20,7 @@ const RESERVE_MS = 400;
  * @typedef {import("./receipts.js").InputAction} InputAction
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {import("../../page/protocol.js").PageResult<"changes">} Changes
- * @typedef {{frame: Frame, changes: Changes | undefined}} FrameChanges Without changes, its document has gone.
+ * @typedef {{frame: Frame, changes?: Changes | null}} FrameChanges Without changes, its document has gone.
  */
 
 /** @type {WeakMap<import("../sessions/session-tab.js").Dialog, Frame[]>} of the action that met the dialog */

@@ -5,7 +5,7 @@ import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
 import { send, wake } from "../browser/debugger.js";
 import { callFrame } from "../page-client/page.js";
 
-/** @import { Point } from "../../page/protocol.js" */
+/** @import { Point, SyntheticInput } from "../../page/protocol.js" */
 
 export const IS_MAC = navigator.userAgent.includes("Macintosh");
 // Chrome's answers to a command that it never passed on.
@@ -14,7 +14,6 @@ const NOT_SENT = /Debugger is not attached|Cannot access a chrome-extension/i;
 /**
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
- * @typedef {{type: string, code?: string, modifiers?: number, text?: string, x?: number, y?: number}} InputEvent
  * @typedef {Pick<import("./aim.js").Aimed, "frame"> & {framePoint?: Point}} Place
  */
 
@@ -47,7 +46,7 @@ export class InputSender {
   /**
    * The events go out together, which is many times faster than one by one, and keeps their order.
    * @param {Place} place
-   * @param {InputEvent[]} events
+   * @param {SyntheticInput[]} events
    */
   async send({ frame, framePoint }, events) {
     const [call, tab] = [this.#call, this.#tab];
@@ -76,8 +75,8 @@ export class InputSender {
   }
 
   /**
-   * @param {InputEvent[]} events
-   * @returns {Promise<InputEvent[]>} those that surely did not go out, as the debugger had been taken away
+   * @param {SyntheticInput[]} events
+   * @returns {Promise<SyntheticInput[]>} those that surely did not go out, as the debugger had been taken away
    */
   async #sendTrusted(events) {
     const [call, tab] = [this.#call, this.#tab];
@@ -100,7 +99,7 @@ export class InputSender {
 
 /**
  * @param {SessionTab} tab
- * @param {InputEvent} event
+ * @param {SyntheticInput} event
  */
 function dispatch(tab, event) {
   if (event.type === "text") return send(tab, "Input.insertText", { text: event.text });
@@ -111,10 +110,11 @@ function dispatch(tab, event) {
   );
 }
 
-/** @param {InputEvent} event */
-function isCopyOrCut({ type, code = "", modifiers = 0 }) {
+/** @param {SyntheticInput} event */
+function isCopyOrCut(event) {
+  if (event.type !== "keyDown" && event.type !== "rawKeyDown") return false;
+  const { code, modifiers } = event;
   const isPressed = (/** @type {string} */ name) => (modifiers & (MODIFIER_BITS.get(name) ?? 0)) !== 0;
-  if (type === "keyUp") return false;
   if (isPressed("Control") || isPressed("Meta")) return ["KeyC", "KeyX", "Insert"].includes(code);
   return isPressed("Shift") && code === "Delete";
 }

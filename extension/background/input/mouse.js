@@ -4,7 +4,7 @@ import { MODIFIER_BITS } from "../../lib/keys.js";
 import { Failure } from "../base/failure.js";
 import { aim } from "./aim.js";
 
-/** @import { Point } from "../../page/protocol.js" */
+/** @import { Point, SyntheticInput } from "../../page/protocol.js" */
 
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
 const MAX_CLICK_ATTEMPTS = 3;
@@ -21,6 +21,7 @@ const MAX_CLICK_ATTEMPTS = 3;
  * @param {"move" | "down" | "up"} phase
  * @param {Point} point
  * @param {{button?: Button, clickCount?: number, modifiers?: number}} [options]
+ * @returns {SyntheticInput & {buttons: number}}
  */
 export function mouseEvent(tab, phase, point, { button = "left", clickCount = 1, modifiers = 0 } = {}) {
   const { pressed } = tab;

@@ -73,7 +73,7 @@ export class InputAction {
     while (top.parent) top = top.parent;
     const below = top.hasFrames ? await new FrameTree(call, tab).below(top) : [];
     const others = [top, ...below].filter(({ id }) => id !== frame.id).slice(0, MAX_OBSERVED_FRAMES);
-    const observing = await Promise.all(others.map((other) => tryFrame(call, tab, other, "observe")));
+    const observing = await Promise.all(others.map((other) => tryFrame(call, tab, other, "observe", {})));
     this.frames = [frame, ...others.filter((_, index) => observing[index] !== undefined)];
     this.activity.requests.clear();
     this.restart();

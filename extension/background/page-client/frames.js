@@ -5,7 +5,7 @@ import { frameRefusal } from "../policy/policy.js";
 import { mayRead } from "../policy/readable.js";
 import { askPage, callFrame } from "./page.js";
 
-/** @import { FrameHandle } from "../../page/protocol.js" */
+/** @import { FrameHandle, PageInput, PageOperation, PageResult } from "../../page/protocol.js" */
 
 // A frame in another process can hang by itself.
 const FRAME_TIMEOUT_MS = 2000;
@@ -26,15 +26,16 @@ export const frameTimeout = (call) => Math.max(FRAME_TIMEOUT_MS, call.msLeft / 5
 
 /**
  * callFrame for a frame whose trouble must not end the action.
+ * @template {PageOperation} Name
  * @param {Call} call
  * @param {SessionTab} tab
  * @param {Frame} frame
- * @param {string} operation
- * @param {object} [input]
- * @returns {Promise<any>} the value, or undefined
+ * @param {Name} operation
+ * @param {PageInput<Name>} input
+ * @returns {Promise<PageResult<Name> | null | undefined>} undefined if the frame failed, null if it gave no value
  */
 export async function tryFrame(call, tab, frame, operation, input) {
-  /** @type {unknown} */
+  /** @type {PageResult<Name> | null | undefined} */
   let value;
   const asking = callFrame(call, tab, frame, operation, input).then(
     (answer) => {
@@ -85,7 +86,7 @@ export class FrameTree {
     const listed = await this.#listChildren(parent);
     const identified = listed.slice(0, MAX_FRAMES).map(async ({ frameId }) => {
       const frame = { id: frameId, parent };
-      const identity = await tryFrame(this.#call, this.#tab, frame, "frameIdentity");
+      const identity = await tryFrame(this.#call, this.#tab, frame, "frameIdentity", {});
       return identity ? [{ frame, index: identity.index }] : [];
     });
     return (await Promise.all(identified)).flat();
@@ -116,7 +117,8 @@ export class FrameTree {
     if (children.length === 0) return null;
     const index = known ?? (await tryFrame(this.#call, this.#tab, parent, "frameIndex", { ownerId }));
     const candidates = children.filter((child) => child.index === index);
-    const frame = index >= 0 ? candidates[0]?.frame : await this.#findByTag(parent, ownerId, candidates);
+    const isIndexed = (index ?? -1) >= 0;
+    const frame = isIndexed ? candidates[0]?.frame : await this.#findByTag(parent, ownerId, candidates);
     return frame ? Object.assign(frame, { ownerId }) : null;
   }
 
@@ -132,7 +134,8 @@ export class FrameTree {
     for (const delay of [0, 20, 200]) {
       await this.#call.sleep(this.#tab, delay);
       for (const { frame } of candidates) {
-        if ((await tryFrame(this.#call, this.#tab, frame, "frameIdentity"))?.tags.includes(tag)) return frame;
+        if ((await tryFrame(this.#call, this.#tab, frame, "frameIdentity", {}))?.tags.includes(tag))
+          return frame;
       }
     }
     return undefined;
@@ -146,7 +149,7 @@ export class FrameTree {
     const frames = [parent];
     for (const frame of frames) {
       if (frames.length > MAX_FRAMES || (await this.#childrenOf(frame)).length === 0) continue;
-      for (const handle of (await tryFrame(this.#call, this.#tab, frame, "listFrames")) ?? []) {
+      for (const handle of (await tryFrame(this.#call, this.#tab, frame, "listFrames", {})) ?? []) {
         const child = await this.inside(frame, handle);
         if (child) frames.push(child);
       }
@@ -161,13 +164,14 @@ export function withheldFailure() {
 }
 
 /**
+ * @template {PageOperation} Name
  * @param {SessionTab} tab
  * @param {number} id
- * @param {string} operation
- * @param {object} [input]
- * @returns {Promise<any>} the value, or undefined if the frame has gone or may not be read
+ * @param {Name} operation
+ * @param {PageInput<Name>} input
+ * @returns {Promise<PageResult<Name> | undefined>} the value, or undefined if the frame has gone or may not be read
  */
-export async function askReadableFrame(tab, id, operation, input = {}) {
+export async function askReadableFrame(tab, id, operation, input) {
   const answer = await askPage(tab.chromeId, { id }, operation, input).catch(() => null);
   return answer && mayRead(tab, answer.url, answer.origin) ? answer.value : undefined;
 }

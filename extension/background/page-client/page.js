@@ -10,7 +10,7 @@ import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
 import { injectScripts, scriptsArriving } from "./page-scripts.js";
 import { staleFailure } from "./refs.js";
 
-/** @import { WireNode } from "../../page/protocol.js" */
+/** @import { PageAnswer, PageInput, PageOperation, PageRequest } from "../../page/protocol.js" */
 
 /**
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
@@ -23,15 +23,6 @@ import { staleFailure } from "./refs.js";
  * @property {boolean} [hasFrames]
  * @property {Frame} [parent]
  * @property {number} [ownerId] The parent's number for the iframe element.
- *
- * @typedef {object} Answer
- * @property {string} page
- * @property {string} url
- * @property {string} origin
- * @property {string} title
- * @property {boolean} hasFrames
- * @property {any} [value]
- * @property {{code: string, message: string, hint: string, likely?: WireNode}} [failure]
  */
 
 /** @returns {Frame} */
@@ -48,14 +39,16 @@ export class PageGone extends Failure {
 }
 
 /**
+ * @template {PageOperation} Name
  * @param {number} tabId
  * @param {Frame} frame
- * @param {string} operation one of page/operations.js
- * @param {object} input
- * @returns {Promise<Answer>} not yet checked against any allowlist
+ * @param {Name} operation
+ * @param {PageInput<Name>} input
+ * @returns {Promise<PageAnswer<Name>>} not yet checked against any allowlist
  */
 export async function askPage(tabId, frame, operation, input) {
   const where = { target: { tabId, frameIds: [frame.id] }, injectImmediately: true };
+  /** @type {PageRequest<Name>} */
   const request = { operation, input, page: frame.page, parameters: knownSecretParameters() };
   const args = /** @type {[string]} */ ([JSON.stringify(request)]);
   const run = async () =>
@@ -116,14 +109,15 @@ export async function enterPageInUse(call, tab) {
 /**
  * Runs an operation in a frame. The page says where it is as it answers, since it may have moved since
  * the last check.
+ * @template {PageOperation} Name
  * @param {Call} call
  * @param {SessionTab} tab
  * @param {Frame} frame
- * @param {string} operation
- * @param {object} [input]
- * @returns {Promise<Answer>}
+ * @param {Name} operation
+ * @param {PageInput<Name>} input
+ * @returns {Promise<PageAnswer<Name>>}
  */
-export async function callFrame(call, tab, frame, operation, input = {}) {
+export async function callFrame(call, tab, frame, operation, input) {
   const answer = await call
     .step(tab, () => askPage(tab.chromeId, frame, operation, input))
     .catch((error) => {
@@ -142,10 +136,11 @@ export async function callFrame(call, tab, frame, operation, input = {}) {
 
 /**
  * callFrame for whatever the top frame shows now.
+ * @template {PageOperation} Name
  * @param {Call} call
  * @param {SessionTab} tab
- * @param {string} operation
- * @param {object} [input]
+ * @param {Name} operation
+ * @param {PageInput<Name>} input
  */
 export function callPage(call, tab, operation, input) {
   return callFrame(call, tab, topFrame(), operation, input);

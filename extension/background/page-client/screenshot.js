@@ -10,8 +10,6 @@ import { boxesToRedact } from "./redactions.js";
 import { withRefs } from "./refs.js";
 import { atTarget, inTopViewport, isGiven } from "./targets.js";
 
-/** @import { PageResult } from "../../page/protocol.js" */
-
 const MAX_SIDE = 2000;
 
 /**
@@ -36,7 +34,10 @@ export async function maskedPicture(call, tab, live) {
   /** @param {boolean} after */
   const scan = (after) => boxesToRedact(call, tab, top, { picture, live, after, inPage: clipped });
   const labels = annotate ? await refLabels(call, tab, top, !clipped) : [];
-  const [{ value: view }, scanned] = await Promise.all([callFrame(call, tab, top, "measure"), scan(false)]);
+  const [{ value: view }, scanned] = await Promise.all([
+    callFrame(call, tab, top, "measure", {}),
+    scan(false),
+  ]);
   const inPage = (/** @type {Box} */ box) => ({
     ...box,
     x: box.x + view.viewport.x,
@@ -110,7 +111,7 @@ async function placementOf(call, tab, frame) {
 function elementBox(call, tab) {
   return atTarget(call, tab, call.payload, async (frame, where) => {
     const { value } = await callFrame(call, tab, frame, "measure", { where });
-    return (await placementOf(call, tab, frame))(value.element);
+    return (await placementOf(call, tab, frame))(/** @type {Box} */ (value.element));
   });
 }
 
@@ -125,7 +126,6 @@ async function refLabels(call, tab, top, inViewOnly) {
   await findListeners(call, tab, top, tree);
   const labels = [];
   for (const frame of [top, ...(await tree.visibleBelow(top))]) {
-    /** @type {PageResult<"labelBoxes">} */
     const found =
       (await tryFrame(call, tab, frame, "labelBoxes", { inViewOnly: inViewOnly || frame !== top })) ?? [];
     const nodes = await withRefs(

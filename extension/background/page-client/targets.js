@@ -32,7 +32,7 @@ async function frameWithMatch(call, tab, selector) {
   if ((await callFrame(call, tab, top, "countMatches", { selector })).value > 0) return top;
   const matching = [];
   for (const frame of await new FrameTree(call, tab).visibleBelow(top)) {
-    if ((await tryFrame(call, tab, frame, "countMatches", { selector })) > 0) matching.push(frame);
+    if (await tryFrame(call, tab, frame, "countMatches", { selector })) matching.push(frame);
   }
   if (matching.length < 2) return matching[0] ?? top;
   const cause = `${JSON.stringify(selector)} matches in ${matching.length} frames.`;
@@ -98,7 +98,8 @@ export async function inTopViewport(call, tab, frame, point, check) {
     inner.ownerId ??= (await new FrameTree(call, tab).visibleBelow(inner.parent)).find(
       ({ id }) => id === inner.id,
     )?.ownerId;
-    const input = { ownerId: inner.ownerId, point: outer.point, check };
+    // No element has the id -1, so the page then reports that the frame is gone.
+    const input = { ownerId: inner.ownerId ?? -1, point: outer.point, check };
     const { value } = await callFrame(call, tab, inner.parent, "pointFromFrame", input);
     outer = { point: value.point, scale: outer.scale * value.scale };
   }

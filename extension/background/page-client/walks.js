@@ -5,7 +5,7 @@ import { FrameTree, tryFrame } from "./frames.js";
 import { callFrame } from "./page.js";
 import { withRefs } from "./refs.js";
 
-/** @import { FrameHandle, WalkOptions, WireNode } from "../../page/protocol.js" */
+/** @import { FrameHandle, WalkOptions } from "../../page/protocol.js" */
 
 const MAX_KEPT_WALKS = 6;
 const MAX_FRAME_DEPTH = 12;
@@ -126,7 +126,6 @@ export class Walk {
   async #fetchNodes(call, tab, source, bytes) {
     const { frame, options, depth } = source;
     const input = { id: this.id, options, bytes };
-    /** @type {{nodes: WireNode[], done: boolean} | undefined} */
     let fetched;
     if (source === this.#sources[0]) {
       fetched = (await callFrame(call, tab, frame, "continueWalk", input)).value;

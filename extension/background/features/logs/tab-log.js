@@ -92,7 +92,7 @@ export class TabLog {
   async askForSecrets(onlyFrameId) {
     const ids = (await readableFrameIds(this.tab)).filter((id) => id === (onlyFrameId ?? id));
     await Promise.all(
-      ids.map(async (id) => this.learnSecrets(await askReadableFrame(this.tab, id, "trackSecrets"))),
+      ids.map(async (id) => this.learnSecrets(await askReadableFrame(this.tab, id, "trackSecrets", {}))),
     );
   }
 
