@@ -80,6 +80,9 @@ func readPageImports(t *testing.T) (imports []pageImport) {
 		t.Fatal(err)
 	}
 	for file, source := range sources {
+		if strings.HasPrefix(file, "background/features/site-storage/") {
+			continue // Its scripts are a separate set, which runs only in scratch tabs.
+		}
 		matches := requiredNames.FindAllStringSubmatch(source, -1)
 		// main.js also starts itself, with a call whose result it does not use.
 		if len(matches) != len(requireCall.FindAllString(source, -1)) && file != "page/main.js" {

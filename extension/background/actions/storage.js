@@ -14,7 +14,6 @@ export async function storage(call) {
     }
     const named = op === "set" ? Object.keys(entries) : keys;
     const wanted = named && new Set(named);
-    /** @type {[string, string][]} */
     const stored = await transaction.step(() => tab.ask("entries"));
     const found = stored.filter(([key]) => wanted?.has(key) ?? true);
     if (op === "clear") {

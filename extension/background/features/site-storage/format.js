@@ -3,6 +3,8 @@
 import { Failure } from "../../base/failure.js";
 import { cookieDomain, SAME_SITE } from "./cookie-store.js";
 
+/** @import { StoredDatabase, StoredStore } from "./page/databases.js" */
+
 export const STATE_VERSION = 1;
 // Both leave room within what one request may contain, so that what is saved can be loaded.
 export const MAX_STATE_BYTES = 15 << 20;

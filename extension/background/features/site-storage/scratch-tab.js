@@ -6,9 +6,10 @@ import { rulesInstalled } from "../../policy/network-rules.js";
 import { noteScratchTab } from "../../policy/tabless-requests.js";
 
 const PATH = "/.relayd-state";
-const SCRIPTS = ["values", "databases", "operations"].map(
-  (name) => `background/features/site-storage/page/${name}.js`,
-);
+const SCRIPTS = [
+  "page/namespace.js",
+  ...["values", "databases", "operations"].map((name) => `background/features/site-storage/page/${name}.js`),
+];
 const EMPTY_PAGE = {
   responseCode: 200,
   responseHeaders: [
@@ -19,8 +20,23 @@ const EMPTY_PAGE = {
   body: btoa('<!doctype html><title>relayd</title><link rel="icon" href="data:,">'),
 };
 
+/** @typedef {typeof import("./page/operations.js").OPERATIONS} Operations */
+
 /** @type {Map<number | undefined, string>} the origin of each, by Chrome's id */
 const origins = new Map();
+
+/**
+ * Runs in the scratch tab.
+ * @param {string} origin
+ * @param {keyof Operations} operation
+ * @param {string} input
+ */
+function callStorageScripts(origin, operation, input) {
+  const { runOperation } = /** @type {typeof import("./page/operations.js")} */ (
+    relayd.require("site-storage/operations.js")
+  );
+  return runOperation(origin, operation, input);
+}
 
 export class ScratchTab {
   #created = createBlankTab();
@@ -48,15 +64,16 @@ export class ScratchTab {
   }
 
   /**
-   * @param {string} operation one of page/operations.js
-   * @param {unknown} [input]
-   * @returns {Promise<any>}
+   * @template {keyof Operations} Name
+   * @param {Name} operation
+   * @param {Parameters<Operations[Name]>} input
+   * @returns {Promise<Awaited<ReturnType<Operations[Name]>>>}
    */
-  async ask(operation, input = null) {
+  async ask(operation, ...input) {
     const [{ result }] = await chrome.scripting.executeScript({
       target: { tabId: await this.#created },
-      func: (origin, name, text) => runStateOperation(origin, name, text),
-      args: [this.origin, operation, JSON.stringify(input)],
+      func: callStorageScripts,
+      args: [this.origin, operation, JSON.stringify(input[0] ?? null)],
     });
     if (!result) throw new Error(`its tab for ${this.origin} was closed`);
     const { value, problem } = JSON.parse(result);
