@@ -25,7 +25,7 @@ func TestNames(t *testing.T) {
 	wantOfEachPage(t, `nameOf(x, "", true)`, map[string]string{`<div id=x>Plain<script>no</script>`: "Plain"})
 }
 
-func TestNamesHoldNoSecrets(t *testing.T) {
+func TestNamesContainNoSecrets(t *testing.T) {
 	wantOfEachPage(t, nameOfX, map[string]string{
 		`<a id=x href=/>PIN <input type=password value=hunter2>`:                                              "PIN",
 		`<a id=x href=/>PIN <textarea style="visibility:hidden" autocomplete=new-password>hunter2</textarea>`: "PIN",

@@ -84,8 +84,11 @@ func readPageImports(t *testing.T) (imports []pageImport) {
 			continue // Its scripts are a separate set, which runs only in scratch tabs.
 		}
 		matches := requiredNames.FindAllStringSubmatch(source, -1)
-		// main.js also starts itself, with a call whose result it does not use.
-		if len(matches) != len(requireCall.FindAllString(source, -1)) && file != "page/main.js" {
+		calls := len(requireCall.FindAllString(source, -1))
+		if file == "page/main.js" {
+			calls-- // Its last line starts it, and takes no names.
+		}
+		if len(matches) != calls {
 			t.Errorf("%s must write each require as const { names } = require(path)", file)
 		}
 		for _, match := range matches {

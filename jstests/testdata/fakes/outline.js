@@ -89,7 +89,7 @@ Object.assign(globalThis, {
   innerHeight: 600,
   CSS: { escape: (text) => text },
 
-  /** Holds its target for good. */
+  /** Never lets its target be collected. */
   WeakRef: class {
     constructor(target) {
       this.deref = () => target;

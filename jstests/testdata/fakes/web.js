@@ -59,7 +59,7 @@ globalThis.TextEncoder = class TextEncoder {
 globalThis.encodeResult = (result) =>
   JSON.stringify(result ?? null, (_key, value) => {
     if (typeof value === "string" && !value.isWellFormed()) {
-      throw new Error(`The result holds a lone surrogate: ${JSON.stringify(value)}`);
+      throw new Error(`The result contains a lone surrogate: ${JSON.stringify(value)}`);
     }
     return value;
   });
