@@ -65,7 +65,7 @@ func (s *soakTrial) tabsInMemory(t *testing.T) (count int) {
 		}
 		worker.Call(t, "Runtime.evaluate", Obj{"expression": "Object.prototype"}, &answer)
 		worker.Call(t, "Runtime.queryObjects", Obj{"prototypeObjectId": answer.Result.ObjectID}, &answer)
-		countTabs := `function () { return this.filter(each => Object.hasOwn(each, "drivenUntil")).length }`
+		countTabs := `function () { return this.filter(each => Object.hasOwn(each, "agentActiveUntil")).length }`
 		worker.Call(t, "Runtime.callFunctionOn", Obj{"objectId": answer.Objects.ObjectID, "functionDeclaration": countTabs}, &answer)
 		count = answer.Result.Value
 	})
