@@ -69,7 +69,7 @@ func TestAllowlistTableOfLists(t *testing.T) {
 
 func TestAllowlistTableOfErrorsURLsAndHosts(t *testing.T) {
 	vm := loadAllowlist(t)
-	for rows, holds := range map[string]string{
+	for rows, isTrue := range map[string]string{
 		"cases.badEntries": `({ entry, problem }) => {
 			const error = errorOf(savedEntries, "a.test, b.test\r\n\r\n " + entry);
 			return error instanceof AllowlistError && error.line === 3 && error.entry.endsWith(entry) &&
@@ -96,7 +96,7 @@ func TestAllowlistTableOfErrorsURLsAndHosts(t *testing.T) {
 		}`,
 	} {
 		var wrong []any
-		if vm.mustEval(t, &wrong, rows+".filter((row) => !("+holds+")(row))"); len(wrong) > 0 {
+		if vm.mustEval(t, &wrong, rows+".filter((row) => !("+isTrue+")(row))"); len(wrong) > 0 {
 			t.Errorf("%s: these rows fail: %q", rows, wrong)
 		}
 	}
@@ -116,8 +116,8 @@ func TestAllowlistEntriesAndLimits(t *testing.T) {
 		`parseAllowlist("https://a.test/".padEnd(2048, "x")).length === 1`,
 		`errorOf(parseAllowlist, "https://a.test/".padEnd(2046, "x") + "é").message.includes("2048 bytes")`,
 	} {
-		var holds bool
-		if vm.mustEval(t, &holds, claim); !holds {
+		var isTrue bool
+		if vm.mustEval(t, &isTrue, claim); !isTrue {
 			t.Errorf("false: %s", claim)
 		}
 	}
@@ -135,7 +135,7 @@ func TestAllowlistLoadsWithoutTheSuffixData(t *testing.T) {
 func TestAllowlistSeesWebPlatformURLsAsABrowserOrRefusesThem(t *testing.T) {
 	path := filepath.Join(os.Getenv("RELAYD_TESTDATA"), "urltestdata.json")
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		t.Skip("set RELAYD_TESTDATA to the folder that holds urltestdata.json")
+		t.Skip("set RELAYD_TESTDATA to the folder that contains urltestdata.json")
 	}
 	vm := loadAllowlist(t)
 	setJSONFile(t, vm, "platform", path)

@@ -12,7 +12,7 @@ const defaultRelay = "http://127.0.0.1:7142"
 
 type record = map[string]any
 
-// loadSettings gives the settings module over storage that holds stored, which is JSON.
+// loadSettings gives the settings module over storage that contains stored, which is JSON.
 func loadSettings(t *testing.T, stored string) *jsVM {
 	t.Helper()
 	vm := loadModule(t, "lib/settings.js", "lib/allowlist.js")

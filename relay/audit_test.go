@@ -79,7 +79,7 @@ func TestActionsAreAuditedWithoutContent(t *testing.T) {
 		"action"+who+"batch paused")
 	raw := string(relaytest.Must(os.ReadFile(filepath.Join(home.AuditDir(r.options.Home), "000001.jsonl"))))
 	if strings.Contains(strings.ToUpper(raw), "SECRET") || strings.Contains(raw, token) {
-		t.Errorf("the log holds content:\n%s", raw)
+		t.Errorf("the log contains content:\n%s", raw)
 	}
 }
 

@@ -18,7 +18,7 @@ func batchOf(options string, steps ...string) string {
 	return `{"action":"batch",` + options + `"batch":{"steps":[` + strings.Join(steps, ",") + `]}}`
 }
 
-// endedWith checks a batch's reply against the code of each step that it should hold.
+// endedWith checks a batch's reply against the code of each step that it should have.
 func (got response) endedWith(codes ...action.Code) []action.Reply {
 	got.t.Helper()
 	reply, result := decoded[action.Reply](got), action.BatchResult{}

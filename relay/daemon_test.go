@@ -42,13 +42,13 @@ func TestListensOnLoopbackOnly(t *testing.T) {
 }
 
 func TestTakenPortIsNamedAndItsOwnerLives(t *testing.T) {
-	holder := httptest.NewServer(http.NotFoundHandler())
-	defer holder.Close()
-	dir, address := t.TempDir(), holder.Listener.Addr().String()
+	other := httptest.NewServer(http.NotFoundHandler())
+	defer other.Close()
+	dir, address := t.TempDir(), other.Listener.Addr().String()
 	wantError(t, startError(t, dir, address), address+" is already in use", "--listen 127.0.0.1:")
 	r := start(t, Options{Home: dir})
-	if got := r.exchange(relaytest.Must(http.NewRequest(http.MethodGet, holder.URL, nil))); got.status != http.StatusNotFound {
-		t.Errorf("the port's holder answered %d", got.status)
+	if got := r.exchange(relaytest.Must(http.NewRequest(http.MethodGet, other.URL, nil))); got.status != http.StatusNotFound {
+		t.Errorf("the other program answered %d", got.status)
 	}
 }
 
@@ -110,7 +110,7 @@ func TestLogsContainNoSecret(t *testing.T) {
 	// Every token starts with eyJ.
 	for _, secret := range []string{"eyJ", service.Token, fake.code, strings.ReplaceAll(fake.code, "-", ""), "url-password", "query-secret"} {
 		if strings.Contains(log.String(), secret) {
-			t.Errorf("the log holds %q:\n%s", secret, &log)
+			t.Errorf("the log contains %q:\n%s", secret, &log)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func TestBothMachinesCheckAndAuditACall(t *testing.T) {
 	caller.act(token, `{"action":"evaluate","evaluate":{"expression":"1"}}`).refused("forbidden", "node laptop", "node.scopes")
 	guest, _ := node.store.Session(node.guestOf(caller, "far"))
 	if !slices.Equal(guest.Allow, []string{"https://a.test"}) || !slices.Equal(guest.Scopes, []string{"read", "navigate"}) {
-		t.Errorf("the node holds %+v", guest)
+		t.Errorf("the node has %+v", guest)
 	}
 	for r, want := range map[*rig]string{caller: `"name":"Shopper","browser":"laptop/work"`, node: `"name":"server: Shopper","browser":"work"`} {
 		if log := string(relaytest.Must(os.ReadFile(filepath.Join(home.AuditDir(r.options.Home), "000001.jsonl")))); !strings.Contains(log, want+`,"action":"open_tab","step":2`) {
@@ -159,7 +159,7 @@ func TestAnyManagedIsPlacedOnceAndStays(t *testing.T) {
 	}
 	relaytest.Must(run.Doer.Do(ctx, action.Request{Action: "trace", Payload: action.Trace{Op: "stop"}}))
 	if kept := caller.host.Placed(); len(kept["b"]) != 2 || len(first.host.Guests()["server"]) != 2 {
-		t.Errorf("the caller keeps %v alive, and the node holds %v", kept, first.host.Guests())
+		t.Errorf("the caller keeps %v alive, and the node has %v", kept, first.host.Guests())
 	}
 	run.End()
 	first.Close()
@@ -167,7 +167,7 @@ func TestAnyManagedIsPlacedOnceAndStays(t *testing.T) {
 	_, _, err = caller.runs.Start(t.Context(), token, 1)
 	wantError(t, err, "b/managed")
 	if board.placements.Load() != 1 || len(second.host.Guests()) != 0 {
-		t.Errorf("%d placements, and the other node holds %v", board.placements.Load(), second.host.Guests())
+		t.Errorf("%d placements, and the other node has %v", board.placements.Load(), second.host.Guests())
 	}
 }
 

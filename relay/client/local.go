@@ -72,7 +72,7 @@ func Open(ctx context.Context, local Local) (*Client, error) {
 		local.Notify("No browser has been paired, so this uses the managed one, which is not signed in anywhere. `relayd setup` pairs yours.")
 	}
 	if local.Grant.SessionID == "" {
-		c.holdLease()
+		c.keepLease()
 	}
 	return c, nil
 }
@@ -105,7 +105,7 @@ func (c *Client) Close(ctx context.Context) error {
 	return err
 }
 
-// reconnect runs before each call, so that no token goes to a stranger who has taken the port.
+// reconnect runs before each call, so that no token goes to another program that has taken the port.
 func (c *Client) reconnect(ctx context.Context, start func(context.Context) error) error {
 	c.mu.Lock()
 	owner := c.local.owner
@@ -228,8 +228,8 @@ func (l *localSession) earlierSession(ctx context.Context) (action.Session, erro
 	return action.Session{}, err
 }
 
-// holdLease makes the daemon end the session if this process dies.
-func (c *Client) holdLease() {
+// keepLease makes the daemon end the session if this process dies.
+func (c *Client) keepLease() {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	c.local.endLease = func() {

@@ -23,8 +23,8 @@ type Owner struct {
 	keys    *pairing.Owner
 }
 
-// Find returns the home folder's daemon, once that has proved who it is. A
-// stranger on its port gets no credential.
+// Find returns the home folder's daemon, once that has proved who it is. Another
+// program on its port gets no credential.
 func Find(ctx context.Context, homeDir string) (*Owner, error) {
 	address, err := home.ReadAddress(homeDir)
 	if err != nil {

@@ -29,7 +29,7 @@ func startDaemon(t *testing.T) (*relay.Daemon, string) {
 	return daemon, home
 }
 
-func TestStrangerOnThePublishedPortGetsNoCredential(t *testing.T) {
+func TestAnImpostorOnThePublishedPortGetsNoCredential(t *testing.T) {
 	daemon, home := startDaemon(t)
 	genuine, _ := url.Parse(daemon.URL())
 	for name, answer := range map[string]http.Handler{
@@ -46,7 +46,7 @@ func TestStrangerOnThePublishedPortGetsNoCredential(t *testing.T) {
 				requests.Add(1)
 				// Every token starts with eyJ.
 				if seen, _ := httputil.DumpRequest(r, true); strings.Contains(string(seen), "eyJ") || r.Header.Get("Authorization") != "" {
-					t.Errorf("the stranger got a credential:\n%s", seen)
+					t.Errorf("the impostor got a credential:\n%s", seen)
 				}
 				answer.ServeHTTP(w, r)
 			}))

@@ -126,20 +126,20 @@ func TestFollowing(t *testing.T) {
 	wantSteps(t, records, 1, last)
 }
 
-func TestRecordsAreHeldWhileTheLogCannotBeWritten(t *testing.T) {
+func TestRecordsWaitWhileTheLogCannotBeWritten(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "audit")
 	log := open(t, dir, 0, 0)
 	check(t, os.RemoveAll(dir))
 	check(t, os.WriteFile(dir, nil, 0o600))
-	writeSteps(log, 1, maxHeldRecords+7)
+	writeSteps(log, 1, maxPendingRecords+7)
 	if log.Flush() == nil {
 		t.Fatal("Flush reported nothing")
 	}
 	check(t, os.Remove(dir))
 	check(t, log.Flush())
 	records := readAll(t, dir)
-	wantSteps(t, records[:len(records)-1], 1, maxHeldRecords)
-	if gap := records[maxHeldRecords]; gap.Kind != Gap || gap.Count != 7 {
+	wantSteps(t, records[:len(records)-1], 1, maxPendingRecords)
+	if gap := records[maxPendingRecords]; gap.Kind != Gap || gap.Count != 7 {
 		t.Errorf("got %+v, want a gap of 7", gap)
 	}
 }
@@ -154,7 +154,7 @@ func TestAFloodIsCountedAndHidesNothingElse(t *testing.T) {
 	log.WriteOrCount(Record{Kind: Pairing, Outcome: "wrong_code"})
 	check(t, log.Summarise(time.Now()))
 	early := readAll(t, dir)
-	if last := early[len(early)-1]; last.Session != "busy" || last.Count != 4999 || len(early) != strangerVariety+4 ||
+	if last := early[len(early)-1]; last.Session != "busy" || last.Count != 4999 || len(early) != anonymousVariety+4 ||
 		!slices.ContainsFunc(early, func(r Record) bool { return r.Kind == Pairing }) {
 		t.Errorf("got %+v", early)
 	}
@@ -163,7 +163,7 @@ func TestAFloodIsCountedAndHidesNothingElse(t *testing.T) {
 	for _, record := range records {
 		total += max(1, record.Count)
 	}
-	if total != 10001 || len(records) > 2*strangerVariety+5 {
+	if total != 10001 || len(records) > 2*anonymousVariety+5 {
 		t.Errorf("%d lines stand for %d records", len(records), total)
 	}
 }

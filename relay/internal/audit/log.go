@@ -9,17 +9,17 @@ import (
 )
 
 const (
-	defaultMaxBytes = 10 << 20
-	defaultKeep     = 5
-	maxHeldRecords  = 4096
+	defaultMaxBytes   = 10 << 20
+	defaultKeep       = 5
+	maxPendingRecords = 4096
 )
 
 // A Log is the writing end. It is safe for concurrent use, and a folder has one at a time.
 type Log struct {
 	mu    sync.Mutex
 	files files
-	// held has the records that could not be written yet, and lost counts those that did not fit.
-	held    []Record
+	// pending has the records that could not be written yet, and lost counts those that did not fit.
+	pending []Record
 	lost    int
 	tallies map[string]*tally // by session
 }
@@ -42,7 +42,7 @@ func Open(dir string, maxBytes int64, keep int) (*Log, error) {
 	return l, file.Close()
 }
 
-// Write appends a record. One that cannot be written is held until it can: see Flush.
+// Write appends a record. One that cannot be written waits until it can: see Flush.
 func (l *Log) Write(record Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -50,11 +50,11 @@ func (l *Log) Write(record Record) {
 }
 
 func (l *Log) write(record Record) {
-	if len(l.held) >= maxHeldRecords && l.flush() != nil {
+	if len(l.pending) >= maxPendingRecords && l.flush() != nil {
 		l.lost++
 		return
 	}
-	l.held = append(l.held, stamped(record))
+	l.pending = append(l.pending, stamped(record))
 	_ = l.flush()
 }
 
@@ -64,7 +64,7 @@ func stamped(record Record) Record {
 	return record
 }
 
-// Flush writes the records that are held. While it fails, the log is behind.
+// Flush writes the records that are pending. While it fails, the log is behind.
 func (l *Log) Flush() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -72,17 +72,17 @@ func (l *Log) Flush() error {
 }
 
 func (l *Log) flush() error {
-	for len(l.held) > 0 {
-		line, err := json.Marshal(l.held[0])
+	for len(l.pending) > 0 {
+		line, err := json.Marshal(l.pending[0])
 		if err == nil {
 			err = l.files.append(append(line, '\n'))
 		}
 		if err != nil {
 			return err
 		}
-		l.held = l.held[1:]
+		l.pending = l.pending[1:]
 		if l.lost > 0 {
-			l.held = append(l.held, stamped(Record{Kind: Gap, Outcome: "lost", Count: l.lost}))
+			l.pending = append(l.pending, stamped(Record{Kind: Gap, Outcome: "lost", Count: l.lost}))
 			l.lost = 0
 		}
 	}
@@ -91,7 +91,7 @@ func (l *Log) flush() error {
 
 // Close writes the open summaries, and puts the newest file on the disk.
 func (l *Log) Close() error {
-	if err := l.Summarise(time.Now().Add(strangerWindow)); err != nil {
+	if err := l.Summarise(time.Now().Add(anonymousWindow)); err != nil {
 		return err
 	}
 	l.mu.Lock()

@@ -4,9 +4,9 @@ import "time"
 
 // Callers without a session get less room, since any web page can be one.
 const (
-	sessionVariety  = 64
-	strangerVariety = 16
-	strangerWindow  = 10 * time.Minute
+	sessionVariety   = 64
+	anonymousVariety = 16
+	anonymousWindow  = 10 * time.Minute
 )
 
 // A tally counts one session's repeats since its last summary.
@@ -29,7 +29,7 @@ func (l *Log) WriteOrCount(record Record) {
 	}
 	variety := sessionVariety
 	if record.Session == "" {
-		variety = strangerVariety
+		variety = anonymousVariety
 	}
 	sort := record
 	sort.Time, sort.MS = time.Time{}, 0
@@ -50,7 +50,7 @@ func (l *Log) Summarise(now time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for session, t := range l.tallies {
-		if session == "" && now.Sub(t.opened) < strangerWindow {
+		if session == "" && now.Sub(t.opened) < anonymousWindow {
 			continue
 		}
 		for _, sort := range t.order {

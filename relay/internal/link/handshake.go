@@ -103,7 +103,7 @@ func handshake(ctx context.Context, socket *websocket.Conn, store *pairing.Store
 }
 
 // RefusalReason gives a keyword and no sentence: the extension cannot tell a
-// refusing daemon from a stranger, so it shows the person only its own words.
+// refusing daemon from an impostor, so it shows the person only its own words.
 func RefusalReason(err error) string {
 	switch {
 	case errors.Is(err, errProtocol):

@@ -7,7 +7,7 @@ import (
 )
 
 // A sealer encrypts or decrypts one direction of a link. Proofs alone would
-// not stop a stranger on the port from passing the handshake on to the real
+// not stop an impostor on the port from passing the handshake on to the real
 // daemon and then adding commands. The nonce counts messages, so none can be
 // replayed, dropped or reordered.
 type sealer struct {

@@ -47,7 +47,7 @@ const (
 	frameTopic    = "frame"
 )
 
-// A Hub holds the latest of everything that pages show. No method waits for a page.
+// A Hub keeps the latest of everything that pages show. No method waits for a page.
 type Hub struct {
 	// OnAudience is called after Audience has changed.
 	OnAudience func()

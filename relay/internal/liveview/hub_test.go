@@ -13,9 +13,9 @@ import (
 func TestPassesExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var h Hub
-		want := func(admitted bool, what, code, held string) string {
+		want := func(admitted bool, what, code, presented string) string {
 			t.Helper()
-			credential, _, ok := h.passes.admit(code, held)
+			credential, _, ok := h.passes.admit(code, presented)
 			if ok != admitted {
 				t.Errorf("%s: admitted is %v", what, ok)
 			}

@@ -47,7 +47,7 @@ func (p *passes) issue(isCode bool, lifetime time.Duration) (secret string, expi
 }
 
 // admit spends a code on a new credential, or else accepts a credential that is still good.
-func (p *passes) admit(code, held string) (credential string, expires time.Time, ok bool) {
+func (p *passes) admit(code, presented string) (credential string, expires time.Time, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if link := passOf(true, code); p.expiry[link].After(time.Now()) {
@@ -55,6 +55,6 @@ func (p *passes) admit(code, held string) (credential string, expires time.Time,
 		credential, expires = p.issue(false, credentialLifetime)
 		return credential, expires, true
 	}
-	expires = p.expiry[passOf(false, held)]
-	return held, expires, expires.After(time.Now())
+	expires = p.expiry[passOf(false, presented)]
+	return presented, expires, expires.After(time.Now())
 }

@@ -13,7 +13,7 @@ const maxFileBytes = MaxBytes + 4<<20
 
 var (
 	errForeign  = errors.New("it is not a relayd trace, or it was cut short; save one with `relayd trace stop FILE`")
-	errTooLarge = fmt.Errorf("it holds more than a trace may (%d MiB, %d steps); use a zip as relayd wrote it", MaxBytes>>20, maxSteps)
+	errTooLarge = fmt.Errorf("it contains more than a trace may (%d MiB, %d steps); use a zip as relayd wrote it", MaxBytes>>20, maxSteps)
 )
 
 // A Trace is a whole file, in memory.

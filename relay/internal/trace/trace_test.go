@@ -77,7 +77,7 @@ func TestPastTheLimitTheZipStaysValid(t *testing.T) {
 
 func TestMasking(t *testing.T) {
 	var m masker
-	// In each step, "SECRET" must go and "kept" must stay. The last one holds copies.
+	// In each step, "SECRET" must go and "kept" must stay. The last one has copies.
 	for _, text := range []string{
 		`{"action":"fill","outcome":"ok","request":{"fields":[{"value":"kept"},{"value":"SECRET &1"}]},"result":{"fields":[{"value":"kept"},{"masked":true}]}}`,
 		`{"action":"fill","outcome":"no_match","error":"kept: no SECRET-2","request":{"fields":[{"values":["SECRET-2"]}]}}`,

@@ -21,7 +21,7 @@ var (
 
 // WriteHTML writes the viewer with the trace inside, as one page that can load nothing else.
 func (t *Trace) WriteHTML(to io.Writer) error {
-	// Marshal escapes "<", so no text can end the element that holds it.
+	// Marshal escapes "<", so no text can end the element that contains it.
 	data, err := json.Marshal(t)
 	if err != nil {
 		return err

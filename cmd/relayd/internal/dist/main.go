@@ -1,4 +1,4 @@
-// Dist builds what a release holds: an archive for each system, the extension's
+// Dist builds what a release contains: an archive for each system, the extension's
 // zip, the service files and their checksums. The same source and Go version
 // give the same bytes. Run it from the top of the repository:
 //

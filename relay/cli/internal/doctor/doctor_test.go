@@ -48,7 +48,7 @@ func finds(t *testing.T, hop, problem string) {
 	t.Errorf("want only %s at %s, got %+v", problem, hop, report)
 }
 
-func TestAStrangerOnThePort(t *testing.T) {
+func TestAnImpostorOnThePort(t *testing.T) {
 	newHome(t)
 	otherProgram, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)

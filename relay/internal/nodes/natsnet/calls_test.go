@@ -18,13 +18,14 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/natstest"
 	"github.com/relayd/relayd/relay/internal/nodes/remote"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func TestCallsOverTLSArriveWhole(t *testing.T) {
 	server := newServer(t, natstest.Options{TLS: true, MaxPayload: 16 << 10})
 	agent, laptop := start(t, server.Config("agent"), 0, brisk()), start(t, server.Config("laptop"), 1, brisk())
 	ctx, cancel := context.WithCancel(t.Context())
-	held := agent.hold(ctx, laptop)
+	stalled := agent.stall(ctx, laptop)
 	for _, size := range []int{0, 16 << 10, 5 << 20} {
 		var text strings.Builder
 		for text.Len() < size {
@@ -37,8 +38,8 @@ func TestCallsOverTLSArriveWhole(t *testing.T) {
 		}
 	}
 	cancel()
-	wantUnknown(t, held)
-	eventually(t, "the node hears of the cancellation", func() bool { return laptop.fake.held.Load() == 0 })
+	wantUnknown(t, stalled)
+	relaytest.Eventually(t, "the node hears of the cancellation", func() bool { return laptop.fake.stalled.Load() == 0 })
 
 	_, err := agent.Do(t.Context(), "laptop", remote.Grant{}, action.Request{Action: "refuse"}, time.Minute)
 	if known, _ := errors.AsType[*action.Error](err); known == nil || *known != *action.Errorf(action.CodeForbidden, "not here").WithHint("Ask.") {
@@ -56,10 +57,10 @@ func TestCallsOverTLSArriveWhole(t *testing.T) {
 		t.Errorf("the stream ended with %v", err)
 	}
 
-	stranger := server.Config("other")
-	stranger.TLSCA = ""
-	m, _ := joinFake(t, stranger, 0, brisk())
-	eventually(t, "the certificate is refused", func() bool {
+	untrusting := server.Config("other")
+	untrusting.TLSCA = ""
+	m, _ := joinFake(t, untrusting, 0, brisk())
+	relaytest.Eventually(t, "the certificate is refused", func() bool {
 		_, err := m.Nodes(t.Context())
 		return err != nil && strings.Contains(err.Error(), "certificate")
 	})
@@ -71,8 +72,8 @@ func TestLimitsRefuseAndThenRecover(t *testing.T) {
 	agent, laptop := start(t, server.Config("agent"), 0, brisk()), start(t, server.Config("laptop"), 1, tight)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	agent.hold(ctx, laptop)
-	agent.hold(ctx, laptop)
+	agent.stall(ctx, laptop)
+	agent.stall(ctx, laptop)
 	agent.want(action.CodeRateLimited)
 	start(t, server.Config("other"), 0, brisk()).want("")
 	cancel()
@@ -82,14 +83,14 @@ func TestLimitsRefuseAndThenRecover(t *testing.T) {
 			t.Errorf("%d bytes gave %q", size, got)
 		}
 	}
-	eventually(t, "all memory is given back", func() bool { return laptop.servedBytes.take("agent", tight.bytes) })
+	relaytest.Eventually(t, "all memory is given back", func() bool { return laptop.servedBytes.take("agent", tight.bytes) })
 }
 
 func TestNodesAreListedAndRegistered(t *testing.T) {
 	server := newServer(t, natstest.Options{})
 	agent := start(t, server.Config("agent"), 0, brisk())
 	start(t, server.Config("laptop"), 7, brisk())
-	eventually(t, "both are listed", func() bool {
+	relaytest.Eventually(t, "both are listed", func() bool {
 		nodes := must(agent.Nodes(t.Context()))
 		return len(nodes) == 2 && nodes[0].Name == "agent" && nodes[1].Name == "laptop" && nodes[1].MaxSessions == 7
 	})
@@ -126,7 +127,7 @@ func TestPlacementFillsThePool(t *testing.T) {
 		t.Fatalf("a full pool gave %v", err)
 	}
 	agent.End("laptop", laptop.fake.Guests()["agent"][0])
-	eventually(t, "the freed room is used", func() bool {
+	relaytest.Eventually(t, "the freed room is used", func() bool {
 		name, _ := agent.Place(t.Context(), remote.Grant{})
 		return name == "laptop"
 	})

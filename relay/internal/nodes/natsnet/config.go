@@ -75,11 +75,11 @@ type servers struct {
 	secure bool
 }
 
-// parseServers never quotes the text in an error, since it may hold a password.
+// parseServers never quotes the text in an error, since it may contain a password.
 func parseServers(text string) (list servers, err error) {
 	for _, entry := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
 		if strings.Contains(entry, "@") {
-			return list, errors.New("node.url holds a user or a password: remove it, and set node.credentials")
+			return list, errors.New("node.url contains a user or a password: remove it, and set node.credentials")
 		}
 		if !strings.Contains(entry, "://") {
 			entry = "//" + entry
@@ -123,7 +123,7 @@ func tlsConfig(caFile string) (*tls.Config, error) {
 	}
 	config.RootCAs = x509.NewCertPool()
 	if !config.RootCAs.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("node.tls_ca %q holds no certificate: give a PEM file", caFile)
+		return nil, fmt.Errorf("node.tls_ca %q contains no certificate: give a PEM file", caFile)
 	}
 	return config, nil
 }
@@ -133,14 +133,14 @@ var seedPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 func credentials(path string) (nats.Option, error) {
 	content, err := os.ReadFile(path)
 	if err != nil && seedPattern().MatchString(path) {
-		return nil, errors.New("node.credentials holds the secret itself: put it in a file, and give the file's path")
+		return nil, errors.New("node.credentials contains the secret itself: put it in a file, and give the file's path")
 	} else if err != nil {
 		return nil, fmt.Errorf("node.credentials cannot be read: %w", err)
 	}
 	defer clear(content)
 	pair, err := nkeys.ParseDecoratedUserNKey(content)
 	if err != nil {
-		return nil, fmt.Errorf("node.credentials %q holds no user's key: give a .creds file, or a file with an nkey seed (SU…)", path)
+		return nil, fmt.Errorf("node.credentials %q contains no user's key: give a .creds file, or a file with an nkey seed (SU…)", path)
 	}
 	pair.Wipe()
 	if bytes.Contains(content, []byte("USER JWT")) {

@@ -7,6 +7,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/natstest"
 	"github.com/relayd/relayd/relay/internal/nodes/remote"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 // The faults wait out the standard patience, so they share one wait.
@@ -16,14 +17,14 @@ func TestLostNodesAndFrozenServer(t *testing.T) {
 		server        *natstest.Server
 		agent, laptop daemon
 		cable         *cable
-		held          <-chan action.Code
+		stalled       <-chan action.Code
 	}
 	build := func(cabled string) (s scene) {
 		s.server = natstest.Start(t, natstest.Options{Names: []string{"agent", "laptop"}})
 		configs := map[string]natstest.Config{"agent": s.server.Config("agent"), "laptop": s.server.Config("laptop")}
 		s.cable, configs[cabled] = newCable(t, configs[cabled])
 		s.agent, s.laptop = start(t, configs["agent"], 0, brisk()), start(t, configs["laptop"], 1, brisk())
-		s.held = s.agent.hold(t.Context(), s.laptop)
+		s.stalled = s.agent.stall(t.Context(), s.laptop)
 		return s
 	}
 	killed, frozen, frozenServer := build("laptop"), build("laptop"), build("agent")
@@ -34,7 +35,7 @@ func TestLostNodesAndFrozenServer(t *testing.T) {
 	go func() { late <- frozen.agent.outcome(t.Context(), "echo", nil) }()
 
 	for _, s := range []scene{killed, frozen, frozenServer} {
-		wantUnknown(t, s.held)
+		wantUnknown(t, s.stalled)
 		s.agent.want(action.CodeUnavailable)
 	}
 	wantUnknown(t, late)
@@ -44,7 +45,7 @@ func TestLostNodesAndFrozenServer(t *testing.T) {
 		s.cable.frozen.Store(false)
 		s.agent.waitForService()
 		if ran := s.laptop.fake.ran.Load(); ran != 2 {
-			t.Errorf("%d calls ran, want the held one and the last", ran)
+			t.Errorf("%d calls ran, want the stalled one and the last", ran)
 		}
 	}
 }
@@ -59,11 +60,11 @@ func TestServerThatStartsLateAndRestarts(t *testing.T) {
 	laptop := start(t, server.Config("laptop"), 1, brisk())
 	agent.waitForService()
 
-	held := agent.hold(t.Context(), laptop)
+	stalled := agent.stall(t.Context(), laptop)
 	server.Stop()
-	wantUnknown(t, held)
+	wantUnknown(t, stalled)
 	agent.want(action.CodeUnavailable)
-	eventually(t, "the node gives up the call", func() bool { return laptop.fake.held.Load() == 0 })
+	relaytest.Eventually(t, "the node gives up the call", func() bool { return laptop.fake.stalled.Load() == 0 })
 	server.Restart()
 	agent.waitForService()
 	if ran := laptop.fake.ran.Load(); ran != 3 {
@@ -78,10 +79,10 @@ func TestServiceReturnsAfterAnErrorThatTheClientDoesNotKnow(t *testing.T) {
 	agent.waitForService()
 	first := laptop.conn.Load()
 	cable.forged.Store(new("-ERR 'Maximum Payload Violation'\r\n"))
-	eventually(t, "the client gives up", first.IsClosed)
+	relaytest.Eventually(t, "the client gives up", first.IsClosed)
 
 	agent.waitForService()
-	eventually(t, "the node is in the pool again", func() bool {
+	relaytest.Eventually(t, "the node is in the pool again", func() bool {
 		node, _ := agent.Place(t.Context(), remote.Grant{Session: "s"})
 		return node == "laptop"
 	})
@@ -97,12 +98,12 @@ func TestGuestsLastWhileTheyAreListed(t *testing.T) {
 	check(laptop.fake.Admit("agent", remote.Grant{Session: "kept"}))
 	check(laptop.fake.Admit("agent", remote.Grant{Session: "unlisted"}))
 	check(laptop.fake.Admit("other", remote.Grant{Session: "kept"}))
-	eventually(t, "only the listed one is left", func() bool {
+	relaytest.Eventually(t, "only the listed one is left", func() bool {
 		guests := laptop.fake.Guests()
 		return len(guests["other"]) == 0 && slices.Equal(guests["agent"], []string{"kept"})
 	})
 	agent.Close()
-	eventually(t, "the caller's sessions go with it", func() bool { return len(laptop.fake.Guests()["agent"]) == 0 })
+	relaytest.Eventually(t, "the caller's sessions go with it", func() bool { return len(laptop.fake.Guests()["agent"]) == 0 })
 }
 
 func TestSleepDoesNotCountAgainstGuests(t *testing.T) {
@@ -128,7 +129,7 @@ func TestSecondDaemonOfOneNameWaits(t *testing.T) {
 	server := newServer(t, natstest.Options{})
 	agent, first := start(t, server.Config("agent"), 0, brisk()), start(t, server.Config("laptop"), 1, brisk())
 	second := start(t, server.Config("laptop"), 1, brisk())
-	eventually(t, "the second stands back", func() bool {
+	relaytest.Eventually(t, "the second stands back", func() bool {
 		second.offer.mu.Lock()
 		defer second.offer.mu.Unlock()
 		return second.offer.service == nil && second.conn.Load().Flush() == nil

@@ -19,6 +19,7 @@ import (
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/natstest"
 	"github.com/relayd/relayd/relay/internal/nodes/remote"
+	"github.com/relayd/relayd/relay/internal/relaytest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -30,12 +31,12 @@ func brisk() tuning {
 	return t
 }
 
-// A fakeHost echoes a request. It holds the action "hold" until it is cancelled, and refuses "refuse".
+// A fakeHost echoes a request. It stalls the action "stall" until it is cancelled, and refuses "refuse".
 type fakeHost struct {
-	room             int
-	ran, held, polls atomic.Int64
-	mu               sync.Mutex
-	guests, placed   map[string][]string
+	room                int
+	ran, stalled, polls atomic.Int64
+	mu                  sync.Mutex
+	guests, placed      map[string][]string
 }
 
 func (h *fakeHost) Describe() action.Node {
@@ -59,9 +60,9 @@ func (h *fakeHost) Admit(caller string, grant remote.Grant) error {
 func (h *fakeHost) Do(ctx context.Context, caller string, _ remote.Grant, request []byte) (*action.Reply, error) {
 	h.ran.Add(1)
 	switch string(request) {
-	case `{"action":"hold"}`:
-		h.held.Add(1)
-		defer h.held.Add(-1)
+	case `{"action":"stall"}`:
+		h.stalled.Add(1)
+		defer h.stalled.Add(-1)
 		<-ctx.Done()
 		return nil, ctx.Err()
 	case `{"action":"refuse"}`:
@@ -122,7 +123,7 @@ func joinFake(t testing.TB, config natstest.Config, room int, tune tuning) (*mem
 func start(t *testing.T, config natstest.Config, room int, tune tuning) daemon {
 	t.Helper()
 	m, host := joinFake(t, config, room, tune)
-	eventually(t, "the server knows "+config.Name, func() bool { return m.conn.Load().Flush() == nil })
+	relaytest.Eventually(t, "the server knows "+config.Name, func() bool { return m.conn.Load().Flush() == nil })
 	return daemon{m, t, host}
 }
 
@@ -150,21 +151,21 @@ func (d daemon) want(code action.Code) {
 
 func (d daemon) waitForService() {
 	d.Helper()
-	eventually(d.T, "calls work", func() bool { return d.outcome(d.Context(), "echo", nil) == "" })
+	relaytest.Eventually(d.T, "calls work", func() bool { return d.outcome(d.Context(), "echo", nil) == "" })
 }
 
-// hold starts a call that stays in flight on node.
-func (d daemon) hold(ctx context.Context, node daemon) <-chan action.Code {
+// stall starts a call that stays in flight on node.
+func (d daemon) stall(ctx context.Context, node daemon) <-chan action.Code {
 	d.Helper()
-	before, outcome := node.fake.held.Load(), make(chan action.Code, 1)
-	go func() { outcome <- d.outcome(ctx, "hold", nil) }()
-	eventually(d.T, "the call runs", func() bool { return node.fake.held.Load() > before })
+	before, outcome := node.fake.stalled.Load(), make(chan action.Code, 1)
+	go func() { outcome <- d.outcome(ctx, "stall", nil) }()
+	relaytest.Eventually(d.T, "the call runs", func() bool { return node.fake.stalled.Load() > before })
 	return outcome
 }
 
 func wantUnknown(t *testing.T, outcome <-chan action.Code) {
 	t.Helper()
-	eventually(t, "the call ends", func() bool { return len(outcome) > 0 })
+	relaytest.Eventually(t, "the call ends", func() bool { return len(outcome) > 0 })
 	if code := <-outcome; code != action.CodeOutcomeUnknown {
 		t.Fatalf("the call in flight gave %q", code)
 	}
@@ -175,15 +176,6 @@ func codeOf(err error) action.Code {
 		return known.Code
 	}
 	return "not an action.Error"
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for limit := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(limit) {
-			t.Fatal("gave up waiting until", what)
-		}
-	}
 }
 
 // plainClient connects with a user's credentials, and without this package's manners.

@@ -59,7 +59,7 @@ func TestBadMessagesDoNotRun(t *testing.T) {
 		"body":     {opDo, "{\"size\":1}\nx", action.CodeValidation},
 		"huge":     {opDo, `{"size":999999999}`, action.CodeTooLarge},
 		"op":       {"dance", string(good.encode()), action.CodeValidation},
-		"stray":    {opPart, string(good.encode()), action.CodeOutcomeUnknown},
+		"unasked":  {opPart, string(good.encode()), action.CodeOutcomeUnknown},
 		"late":     {opDo, string(late.encode()), action.CodeUnavailable},
 	} {
 		if a := rawCall(t, conn, c.op, id, []byte(c.data)); a.Error == nil || a.Error.Code != c.want {

@@ -7,7 +7,7 @@ import (
 type guestKey struct{ caller, session string }
 
 // An absence counts since a guest was last listed or used. It counts events and
-// not time, so a node that sleeps or is cut off holds nothing against its callers.
+// not time, so a node that sleeps or is cut off counts nothing against its callers.
 type absence struct{ beats, lists int }
 
 // One list can be older than a session that it leaves out.
@@ -87,10 +87,10 @@ func (m *member) keepAlive(caller string, sessions []string) {
 
 // reviewGuests updates each guest's absence, and ends those that have been away too long.
 func (m *member) reviewGuests(update func(guestKey, *absence)) {
-	held, staying := m.host.Guests(), map[guestKey]absence{}
+	guests, staying := m.host.Guests(), map[guestKey]absence{}
 	var gone []guestKey
 	m.mu.Lock()
-	for caller, sessions := range held {
+	for caller, sessions := range guests {
 		for _, session := range sessions {
 			guest := guestKey{caller, session}
 			away := m.guests[guest]

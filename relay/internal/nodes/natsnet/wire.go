@@ -165,19 +165,19 @@ func malformed(cause any) answer {
 type quota struct {
 	each  int
 	mu    sync.Mutex
-	held  map[string]int
+	used  map[string]int
 	total int
 }
 
-func newQuota(each int) *quota { return &quota{each: each, held: map[string]int{}} }
+func newQuota(each int) *quota { return &quota{each: each, used: map[string]int{}} }
 
 func (q *quota) take(who string, amount int) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.held[who]+amount > q.each || q.total+amount > 2*q.each {
+	if q.used[who]+amount > q.each || q.total+amount > 2*q.each {
 		return false
 	}
-	q.held[who] += amount
+	q.used[who] += amount
 	q.total += amount
 	return true
 }
@@ -186,12 +186,12 @@ func (q *quota) give(who string, amount int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.total -= amount
-	if q.held[who] -= amount; q.held[who] == 0 {
-		delete(q.held, who)
+	if q.used[who] -= amount; q.used[who] == 0 {
+		delete(q.used, who)
 	}
 }
 
-// A tuning holds the intervals and limits that tests change.
+// A tuning has the intervals and limits that tests change.
 type tuning struct {
 	pulse    time.Duration // between signs of life in a call, and between probes of a lost node
 	patience time.Duration // the silence after which the other side is lost
