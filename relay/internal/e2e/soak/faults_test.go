@@ -9,30 +9,33 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/relayd/relayd/relay/action"
 	. "github.com/relayd/relayd/relay/internal/e2e/rig"
 	. "github.com/relayd/relayd/relay/internal/relaytest"
 )
 
+const (
+	extensionReloaded = "extension reloaded"
+	linkCut           = "link cut"
+)
+
 type soakFault struct {
-	name   string
-	strike func(*testing.T)
+	name string
+	// strike returns once the fault has taken effect.
+	strike   func(*testing.T)
+	restarts bool
 }
 
 // restartingFaults end the worker or the daemon, which then have only what they stored.
 func (s *soakTrial) restartingFaults() []soakFault {
 	restart := func(name string, strike func(*testing.T)) soakFault {
-		return soakFault{name, func(t *testing.T) {
-			s.makePromises(t)
-			s.breakLink(t, strike)
-			s.awaitService(t, name)
-			s.checkPromises(t)
-		}}
+		return soakFault{name: name, strike: func(t *testing.T) { s.breakLink(t, strike) }, restarts: true}
 	}
 	return []soakFault{
 		restart("worker stopped", func(t *testing.T) { s.EndWorker(t) }),
-		restart("extension reloaded", s.reloadExtension),
+		restart(extensionReloaded, s.reloadExtension),
 		restart("browser killed", s.killBrowser),
 		restart("daemon killed", s.killDaemon),
 	}
@@ -41,9 +44,25 @@ func (s *soakTrial) restartingFaults() []soakFault {
 // passingFaults leave both running, so whatever they leak adds up.
 func (s *soakTrial) passingFaults() []soakFault {
 	return []soakFault{
-		{"link cut", s.cutLink},
-		{"tab closed", s.closeATab},
-		{"tab crashed", s.crashATab},
+		{name: linkCut, strike: s.cutLink},
+		{name: "tab closed", strike: s.closeATab},
+		{name: "tab crashed", strike: s.crashATab},
+	}
+}
+
+func (s *soakTrial) inflict(t *testing.T, fault soakFault) {
+	if fault.restarts {
+		s.makePromises(t)
+	}
+	s.faults[fault.name]++
+	struck := time.Now()
+	s.ledger.during(fault.name, func() {
+		fault.strike(t)
+		s.awaitService(t, fault.name)
+	})
+	t.Logf("%6d %s; all served again after %v", s.answered.Load(), fault.name, time.Since(struck).Round(time.Millisecond))
+	if fault.restarts {
+		s.checkPromises(t)
 	}
 }
 
@@ -91,7 +110,14 @@ func (s *soakTrial) strikeATab(t *testing.T, strike func(targetID string) bool) 
 }
 
 func (s *soakTrial) closeATab(t *testing.T) {
-	s.strikeATab(t, func(id string) bool { return s.Try("", "Target.closeTarget", Obj{"targetId": id}, nil) == nil })
+	var closed string
+	s.strikeATab(t, func(id string) bool {
+		closed = id
+		return s.Try("", "Target.closeTarget", Obj{"targetId": id}, nil) == nil
+	})
+	Eventually(t, "the tab has closed", func() bool {
+		return !slices.ContainsFunc(s.Targets(t), func(tab Target) bool { return tab.TargetID == closed })
+	})
 }
 
 func (s *soakTrial) crashATab(t *testing.T) {

@@ -17,8 +17,10 @@ import (
 const (
 	soakSpareGoroutines = 4
 	soakSpareFiles      = 2
-	soakSpareDaemonKiB  = 256
+	soakSpareDaemonKiB  = 128
 	soakSpareWorkerKiB  = 384
+	// Compiled code blurs the size of the heap but not its count of objects, so this is the sharp limit.
+	soakSpareObjectsPerSession = 12
 )
 
 type soakLevel struct {
@@ -26,11 +28,11 @@ type soakLevel struct {
 	daemonPID   int
 	workerStart any
 
-	goroutines, files, daemonKiB, workerKiB int
+	goroutines, files, daemonKiB, workerKiB, workerObjects int
 }
 
 func (l soakLevel) String() string {
-	return fmt.Sprintf("daemon: %d goroutines, %d file descriptors, %d KiB of heap; worker: %d KiB of heap", l.goroutines, l.files, l.daemonKiB, l.workerKiB)
+	return fmt.Sprintf("daemon: %d goroutines, %d file descriptors, %d KiB of heap; worker: %d KiB of heap, %d objects", l.goroutines, l.files, l.daemonKiB, l.workerKiB, l.workerObjects)
 }
 
 // measureAtRest first closes the sessions' tabs, since the worker rightly remembers the refs of an open one.
@@ -46,16 +48,38 @@ func (s *soakTrial) measureAtRest(t *testing.T) soakLevel {
 		})
 	}
 	// Closed popups leave idle connections behind, which this ends.
-	s.cutLink(t)
-	for _, session := range s.sessions {
-		session.tidy()
-	}
+	s.ledger.during(linkCut, func() {
+		s.cutLink(t)
+		for _, session := range s.sessions {
+			session.tidy()
+		}
+	})
 	// Its timers keep a closed tab for some seconds.
-	Eventually(t, "the worker has forgotten the closed tabs", func() bool { return s.tabsInMemory(t) == 0 })
+	if !pollHeap(func() bool { return s.tabsInMemory(t) == 0 }) {
+		t.Fatal("the worker never forgot the closed tabs")
+	}
 	return s.measure(t)
 }
 
-func (s *soakTrial) tabsInMemory(t *testing.T) (count int) {
+// pollHeap reports whether a condition comes true in time. It asks seldom, since each look at a heap collects its garbage.
+func pollHeap(condition func() bool) bool {
+	tick, deadline := time.Tick(500*time.Millisecond), time.After(Timeout)
+	for !condition() {
+		select {
+		case <-tick:
+		case <-deadline:
+			return false
+		}
+	}
+	return true
+}
+
+func (s *soakTrial) tabsInMemory(t *testing.T) int {
+	return s.countWorkerObjects(t, `each => Object.hasOwn(each, "agentActiveUntil")`)
+}
+
+// countWorkerObjects counts the live objects that pass a JavaScript filter.
+func (s *soakTrial) countWorkerObjects(t *testing.T, filter string) (count int) {
 	s.worker(t, func(worker *Page) {
 		var answer struct {
 			Result, Objects struct {
@@ -65,8 +89,8 @@ func (s *soakTrial) tabsInMemory(t *testing.T) (count int) {
 		}
 		worker.Call(t, "Runtime.evaluate", Obj{"expression": "Object.prototype"}, &answer)
 		worker.Call(t, "Runtime.queryObjects", Obj{"prototypeObjectId": answer.Result.ObjectID}, &answer)
-		countTabs := `function () { return this.filter(each => Object.hasOwn(each, "agentActiveUntil")).length }`
-		worker.Call(t, "Runtime.callFunctionOn", Obj{"objectId": answer.Objects.ObjectID, "functionDeclaration": countTabs}, &answer)
+		counter := "function () { return this.filter(" + filter + ").length }"
+		worker.Call(t, "Runtime.callFunctionOn", Obj{"objectId": answer.Objects.ObjectID, "functionDeclaration": counter}, &answer)
 		count = answer.Result.Value
 	})
 	return count
@@ -86,14 +110,18 @@ func (s *soakTrial) measure(t *testing.T) soakLevel {
 		worker.Call(t, "Runtime.getHeapUsage", nil, &heap)
 		level.workerKiB, level.workerStart = int(heap.UsedSize)>>10, worker.Eval(t, "performance.timeOrigin")
 	})
+	level.workerObjects = s.countWorkerObjects(t, "() => true")
 	return level
 }
 
-func (s *soakTrial) checkLevel(t *testing.T, before soakLevel) {
+func (s *soakTrial) checkLevel(t *testing.T, before soakLevel, actions int) {
 	after := s.measureAtRest(t)
-	// What a timer still keeps is no leak.
-	for deadline := time.Now().Add(Timeout); after.exceeds(before) && time.Now().Before(deadline); after = s.measure(t) {
-		time.Sleep(time.Second)
+	// What a timer still keeps goes away, and a leak does not.
+	if after.exceeds(before) {
+		pollHeap(func() bool {
+			after = s.measure(t)
+			return !after.exceeds(before)
+		})
 	}
 	t.Logf("before the last stretch, %v", before)
 	t.Logf("after it, %v", after)
@@ -103,9 +131,18 @@ func (s *soakTrial) checkLevel(t *testing.T, before soakLevel) {
 	if after.exceeds(before) {
 		t.Error("the daemon or the worker leaks")
 	}
+
+	// A trial that is too short for its limits would pass whatever leaked.
+	s.worker(t, func(worker *Page) {
+		worker.Eval(t, fmt.Sprintf("void (globalThis.leaked = Array.from({length: %d}, () => ({})))", actions))
+	})
+	if leaky := s.measure(t); !leaky.exceeds(after) {
+		t.Errorf("a planted leak of one empty object for each action went unseen: %v", leaky)
+	}
 }
 
 func (l soakLevel) exceeds(before soakLevel) bool {
 	return l.goroutines > before.goroutines+soakSpareGoroutines || l.files > before.files+soakSpareFiles ||
-		l.daemonKiB > before.daemonKiB+soakSpareDaemonKiB || l.workerKiB > before.workerKiB+soakSpareWorkerKiB
+		l.daemonKiB > before.daemonKiB+soakSpareDaemonKiB || l.workerKiB > before.workerKiB+soakSpareWorkerKiB ||
+		l.workerObjects > before.workerObjects+soakSpareObjectsPerSession*(*soakSessions)
 }

@@ -27,11 +27,14 @@ import (
 // A soakCall is one request, with what the site must receive if it is carried out.
 type soakCall struct {
 	Reply
-	number                     int64
-	session, action, lastFault string
-	effects                    []string
-	took                       time.Duration
-	daemonDied, wrongPage      bool
+	number                int64
+	session, action       string
+	effects               []string
+	start                 time.Time
+	took                  time.Duration
+	daemonDied, wrongPage bool
+	// faults names the outages that the call overlapped.
+	faults []string
 }
 
 func (c *soakCall) succeeded() bool { return c.Get("success") == true }
@@ -43,6 +46,8 @@ func (c *soakCall) outcome() string {
 	return cmp.Or(c.Text("code"), "no answer")
 }
 
+func (c *soakCall) isLoad() bool { return c.action == "navigate" || c.action == "open_tab" }
+
 // mayHaveActed is false for the answers after which an agent would safely try again.
 func (c *soakCall) mayHaveActed() bool {
 	switch action.Code(c.outcome()) {
@@ -50,13 +55,19 @@ func (c *soakCall) mayHaveActed() bool {
 		return true
 	case action.CodeTimeout, action.CodeNavigationFailed:
 		// These say that a load did not finish, and not that it never began.
-		return c.action == "navigate" || c.action == "open_tab"
+		return c.isLoad()
 	}
 	return false
 }
 
 func (c *soakCall) String() string {
-	return fmt.Sprintf("call %d, %s by %s after %q, %q, %v: %.500s", c.number, c.action, c.session, c.lastFault, c.effects, c.took, strings.TrimSpace(c.Raw))
+	return fmt.Sprintf("call %d, %s by %s during %q, %q, %v: %.500s", c.number, c.action, c.session, c.faults, c.effects, c.took, strings.TrimSpace(c.Raw))
+}
+
+// An outage lasts from a fault until every session has succeeded again in each of its tabs.
+type outage struct {
+	fault      string
+	start, end time.Time
 }
 
 // A soakLedger records what the sessions were told beside what the site received.
@@ -65,10 +76,10 @@ type soakLedger struct {
 	pageURL     string
 	begun, tags atomic.Int64
 
-	mu        sync.Mutex
-	calls     []*soakCall
-	received  map[string]int
-	lastFault string
+	mu       sync.Mutex
+	calls    []*soakCall
+	received map[string]int
+	outages  []outage
 }
 
 func newSoakLedger(t *testing.T) *soakLedger {
@@ -95,16 +106,30 @@ func (l *soakLedger) receive(effect string) {
 	l.received[effect]++
 }
 
-func (l *soakLedger) noteFault(name string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lastFault = name
+// during records an outage that lasts as long as the function runs.
+func (l *soakLedger) during(fault string, run func()) {
+	start := time.Now()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.outages = append(l.outages, outage{fault, start, time.Now()})
+	}()
+	run()
+}
+
+func (l *soakLedger) faultsDuring(c *soakCall) (faults []string) {
+	for _, o := range l.outages {
+		if c.start.Before(o.end) && o.start.Before(c.start.Add(c.took)) {
+			faults = append(faults, o.fault)
+		}
+	}
+	return faults
 }
 
 func (l *soakLedger) begin(session, name string, effects []string) *soakCall {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	c := &soakCall{number: l.begun.Add(1), session: session, action: name, effects: effects, lastFault: l.lastFault}
+	c := &soakCall{number: l.begun.Add(1), session: session, action: name, effects: effects, start: time.Now()}
 	l.calls = append(l.calls, c)
 	return c
 }
@@ -116,7 +141,14 @@ func (l *soakLedger) judge(t *testing.T) {
 	unasked, outcomes := maps.Clone(l.received), map[string]int{}
 	var slowest time.Duration
 	var failures []string
+	var failed, undisturbed int
 	for _, c := range l.calls {
+		if c.faults = l.faultsDuring(c); c.faults == nil {
+			undisturbed++
+		}
+		if !c.succeeded() {
+			failed++
+		}
 		var counts []int
 		for _, effect := range c.effects {
 			counts = append(counts, l.received[effect])
@@ -134,9 +166,13 @@ func (l *soakLedger) judge(t *testing.T) {
 	if len(unasked) > 0 {
 		t.Errorf("pages received what no call meant for them: %.2000s", fmt.Sprint(unasked))
 	}
+	if undisturbed == 0 {
+		t.Error("every call overlapped an outage, so any failure would have been excused")
+	}
 	if t.Failed() {
 		t.Logf("the last calls that failed:\n%s", strings.Join(failures[max(0, len(failures)-20):], "\n"))
 	}
+	t.Logf("%d of %d calls failed (%.1f%%); %d overlapped no outage", failed, len(l.calls), 100*float64(failed)/float64(len(l.calls)), undisturbed)
 	t.Logf("the slowest call took %v; outcomes: %v", slowest.Round(time.Millisecond), outcomes)
 }
 
@@ -157,7 +193,12 @@ func (c *soakCall) verdict(counts []int) string {
 		return "not answered by a living daemon"
 	case slices.Contains([]action.Code{action.CodeUnauthorized, action.CodeForbidden, action.CodeApprovalPending, action.CodeDenied, action.CodePaused},
 		action.Code(c.outcome())):
-		return "lost its session, its tab or the person's yes"
+		return "lost its session, its tab or the user's approval"
+	case !c.succeeded() && c.faults == nil:
+		return "failed without a fault"
+	// Chrome may never answer a request that is in flight as the extension reloads, which hangs the page.
+	case c.outcome() == string(action.CodeTimeout) && c.isLoad() && !slices.Contains(c.faults, extensionReloaded):
+		return "a load hung without a reload of the extension"
 	}
 	return ""
 }
@@ -201,6 +242,7 @@ func (s *soakTrial) checkAuditLog(t *testing.T) {
 func TestTheSoakLedgerKnowsAWrongAnswer(t *testing.T) {
 	ok := Reply{Status: http.StatusOK, Body: Obj{"success": true}}
 	failed := func(code action.Code) Reply { return Reply{Status: code.Status(), Body: Obj{"code": string(code)}} }
+	cut := []string{linkCut}
 	for _, c := range []struct {
 		call   soakCall
 		counts []int
@@ -208,13 +250,24 @@ func TestTheSoakLedgerKnowsAWrongAnswer(t *testing.T) {
 	}{
 		{soakCall{Reply: ok}, []int{1, 1}, ""},
 		{soakCall{Reply: ok}, []int{1, 0}, "a success that did not happen"},
-		{soakCall{Reply: failed(action.CodeOutcomeUnknown)}, []int{1, 0}, ""},
+		{soakCall{Reply: failed(action.CodeOutcomeUnknown), faults: cut}, []int{1, 0}, ""},
+		{soakCall{Reply: failed(action.CodeOutcomeUnknown)}, []int{1, 0}, "failed without a fault"},
+		{soakCall{Reply: failed(action.CodeTimeout), action: "navigate", faults: cut}, []int{1}, "a load hung without a reload of the extension"},
+		{soakCall{Reply: failed(action.CodeTimeout), action: "navigate", faults: []string{extensionReloaded}}, []int{1}, ""},
 		{soakCall{Reply: failed(action.CodeOutcomeUnknown)}, []int{2}, "done twice"},
 		{soakCall{Reply: failed(action.CodeTimeout), action: "click"}, []int{1}, "reported as not done, but done"},
 		{soakCall{Reply: ok, took: soakTimeout + soakMargin}, nil, "not answered by its deadline"},
 		{soakCall{}, nil, "not answered by a living daemon"},
-		{soakCall{daemonDied: true}, []int{1}, ""},
+		{soakCall{daemonDied: true, faults: cut}, []int{1}, ""},
 	} {
 		WantEqual(t, c.call.verdict(c.counts), c.want)
+	}
+}
+
+func TestAnOutageExcusesOnlyTheCallsThatItOverlaps(t *testing.T) {
+	l := soakLedger{outages: []outage{{linkCut, time.Unix(10, 0), time.Unix(20, 0)}}}
+	for start, overlaps := range map[int64]bool{5: false, 9: true, 15: true, 19: true, 21: false} {
+		faults := l.faultsDuring(&soakCall{start: time.Unix(start, 0), took: 2 * time.Second})
+		WantEqual(t, []any{start, faults != nil}, []any{start, overlaps})
 	}
 }

@@ -40,6 +40,8 @@ type soakTab struct {
 	// page is empty after a failure, when the session no longer knows what the tab shows.
 	page string
 	row  int
+	// served is the number of the last call that succeeded in its page.
+	served int64
 }
 
 // A soakSession is a careful agent: it never repeats an action, and after a failure it starts on a new page.
@@ -52,7 +54,8 @@ type soakSession struct {
 	// current is empty while the session is unsure which tab that is.
 	current string
 	// untidy is set while it may own a tab that it has no use for.
-	untidy     bool
+	untidy bool
+	// lastServed is the least of its tabs' served numbers.
 	lastServed atomic.Int64
 }
 
@@ -67,6 +70,14 @@ func newSoakSession(t *testing.T, trial *soakTrial, number uint64, random *rand.
 
 func (s *soakSession) step() {
 	tab, roll := &s.tabs[s.random.IntN(len(s.tabs))], s.random.IntN(100)
+	if s.trial.awaitedSince.Load() > 0 {
+		tab = s.longestUnserved()
+	}
+	defer func() {
+		if !s.untidy {
+			s.lastServed.Store(s.longestUnserved().served)
+		}
+	}()
 	switch {
 	case s.untidy:
 		s.tidy()
@@ -85,6 +96,16 @@ func (s *soakSession) step() {
 	default:
 		s.snapshot(tab)
 	}
+}
+
+func (s *soakSession) longestUnserved() *soakTab {
+	tab := &s.tabs[0]
+	for i := range s.tabs {
+		if s.tabs[i].served < tab.served {
+			tab = &s.tabs[i]
+		}
+	}
+	return tab
 }
 
 func (s *soakSession) tidy() {
@@ -163,8 +184,8 @@ func (s *soakSession) nameOf(tab *soakTab) string {
 func (s *soakSession) learn(tab *soakTab, c *soakCall) {
 	switch {
 	case c.succeeded():
-		s.lastServed.Store(c.number)
-	// The hint for a page that hangs is to close it. Chrome can lose a page's report as the extension reloads.
+		tab.served = c.number
+	// The hint for a page that hangs is to close it. The ledger judges whether it had cause to hang.
 	case c.outcome() == string(action.CodeNoTab), c.outcome() == string(action.CodeTimeout) && c.action == "navigate":
 		*tab, s.untidy = soakTab{}, true
 	default:
@@ -181,9 +202,9 @@ func (s *soakSession) call(name, tabID string, payload Obj, effects ...string) *
 		body["tab_id"] = tabID
 	}
 	c := s.trial.ledger.begin(s.name, name, effects)
-	life, start := s.trial.lives.Load(), time.Now()
+	life := s.trial.lives.Load()
 	c.Reply = s.post(body)
-	c.took, c.daemonDied = time.Since(start), life%2 == 1 || s.trial.lives.Load() != life
+	c.took, c.daemonDied = time.Since(c.start), life%2 == 1 || s.trial.lives.Load() != life
 	if c.Status == http.StatusOK {
 		s.trial.answered.Add(1)
 	}

@@ -59,7 +59,7 @@ func TestSoak(t *testing.T) {
 	s.stretch(t, tenth)
 	before := s.measureAtRest(t)
 	s.stretch(t, 4*tenth, s.passingFaults())
-	s.checkLevel(t, before)
+	s.checkLevel(t, before, 4*tenth)
 	s.checkPromises(t)
 }
 
@@ -84,12 +84,7 @@ func (s *soakTrial) stretch(t *testing.T, actions int, kinds ...[]soakFault) {
 	s.awaitService(t, "a rest")
 	for i, fault := range faults {
 		s.awaitAnswers(t, max(start+int64(i*actions/len(faults)), s.answered.Load())+1+s.random.Int64N(int64(*soakSessions)))
-		s.ledger.noteFault(fault.name)
-		s.faults[fault.name]++
-		struck := time.Now()
-		fault.strike(t)
-		s.awaitService(t, fault.name)
-		t.Logf("%6d %s; all served again after %v", s.answered.Load(), fault.name, time.Since(struck).Round(time.Millisecond))
+		s.inflict(t, fault)
 	}
 	s.awaitAnswers(t, start+int64(actions))
 }
@@ -114,7 +109,7 @@ func (s *soakTrial) awaitAnswers(t *testing.T, count int64) {
 	}
 }
 
-// awaitService waits until each session has succeeded in a page with a call that began after now.
+// awaitService waits until each session has succeeded in each of its tabs, with a call that began after now.
 func (s *soakTrial) awaitService(t *testing.T, after string) {
 	t.Helper()
 	now := s.ledger.begun.Load() + 1
