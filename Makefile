@@ -1,9 +1,11 @@
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI_FOLDER := .tools/golangci-lint-$(GOLANGCI_VERSION)
 GOLANGCI := $(GOLANGCI_FOLDER)/bin/golangci-lint
+GOTESTSUM_VERSION := 1.13.0
+GOTESTSUM := .tools/gotestsum-$(GOTESTSUM_VERSION)/gotestsum
 NPM_STAMP := node_modules/.package-lock.json
 FUZZTIME ?= 30s
-TEST_TIMEOUT ?= 20m
+TEST_TIMEOUT ?= 8m
 ACTIONS ?= 10000
 SEED ?= 1
 PEERBENCH := relay/internal/peerbench
@@ -12,17 +14,23 @@ PEERS_STAMP := $(PEERBENCH)/node_modules/.package-lock.json
 # Everything but the race detector's build uses the release's flags, and so shares its compiled packages.
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
-# `make lint` has all of go vet's checks, so the tests leave out their part of it.
-TEST_FLAGS := -count=1 -vet=off -timeout $(TEST_TIMEOUT)
-# goja runs in one goroutine, and the race detector would only slow it tenfold.
-CONCURRENT = $(filter-out %/jstests,$(shell go list ./...))
-# The same holds for loops over the bytes of one message. Without inlining, what they read through reflect is still watched.
-CODECS := compress/... encoding/base64 encoding/json image/... regexp/... github.com/getkin/... github.com/santhosh-tekuri/...
-RACE_FLAGS := -race -gcflags=all=-dwarf=false $(foreach codec,$(CODECS),'-gcflags=$(codec)=-race=false -l -dwarf=false')
+MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo dist test test-packages lint fuzz bench bench-peers soak node-modules
-# Two package installs cannot run at once.
-.NOTPARALLEL:
+# Unlike go test, gotestsum ends with every skipped test and its reason. `make lint` has go vet's checks.
+GO_TEST := $(GOTESTSUM) --format pkgname --format-hide-empty-pkg -- -count=1 -vet=off -timeout $(TEST_TIMEOUT)
+RACE_FLAGS := -race -gcflags=all=-dwarf=false
+E2E := $(shell go list -m)/relay/internal/e2e
+# Packages start in the order given, so the slowest come first.
+SLOWEST := $(E2E)/policy $(E2E)/entrances $(E2E)/reading $(E2E)/acting $(E2E)/soak $(E2E)/observing
+# The race detector gets one short browser package, and every other package whose imports suggest concurrency.
+CONCURRENT := {{range .Imports}}{{if eq . "context" "sync" "sync/atomic"}}{{$$.ImportPath}} {{end}}{{end}}
+RACE_PACKAGES = $(E2E)/connection $(filter-out $(E2E)% %/jstests,$(sort $(shell go list -f '$(CONCURRENT)' ./...)))
+PLAIN_PACKAGES = $(SLOWEST) $(filter-out $(SLOWEST) $(RACE_PACKAGES) %/jstests,$(shell go list ./...))
+# These push megabytes through one call at a time, which the race detector slows tenfold, so they run without it.
+BULK_TESTS := TestBatchResultsAreBounded|TestContextStaysBoundedOver200Steps|TestBadFilesAreRefused|TestDownloadComesInChunks
+BULK_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=node_modules 'func ($(BULK_TESTS))' .)))
+
+.PHONY: build demo dist test test-tools test-build test-js test-race test-plain soak release-check lint fuzz bench bench-peers node-modules
 
 build:
 	go build -o bin/ ./cmd/relayd
@@ -35,19 +43,39 @@ dist:
 	rm -rf dist
 	go run ./cmd/relayd/internal/dist dist $(TARGETS)
 
-# The slowest package starts first. What the tests build themselves needs no cgo.
-test: $(NPM_STAMP)
-	@.ci/install browser display fonts pdf compiler
-	CGO_ENABLED=1 go test $(RACE_FLAGS) $(TEST_FLAGS) -exec 'env CGO_ENABLED=0' $(CONCURRENT)
-	go test $(TEST_FLAGS) ./jstests
+# What needs no browser runs while the browser is installed.
+test:
+	@.ci/install compiler node
+	@$(MAKE) --jobs test-tools test-js test-build
+	@$(MAKE) --keep-going test-race test-plain
 
-# Compiles what `make test` needs, which takes no browser.
-test-packages:
-	CGO_ENABLED=1 go list $(RACE_FLAGS) -export -deps -test $(CONCURRENT) >/dev/null
+test-tools: $(NPM_STAMP)
+	@.ci/phase install .ci/install browser display fonts pdf curl nats compiler
+
+# This waits for gotestsum, whose build fills the cache with the standard library. The compiler is faster with fewer collections.
+test-build: $(GOTESTSUM)
+	@GOGC=400 CGO_ENABLED=1 .ci/phase build-race go list $(RACE_FLAGS) -export -deps -test -f '{{""}}' $(RACE_PACKAGES)
+	@GOGC=400 .ci/phase build-plain go list -export -deps -test -f '{{""}}' ./...
+
+test-js: $(GOTESTSUM)
+	@GOGC=400 .ci/phase test-js $(GO_TEST) ./jstests
+
+# What the tests build themselves needs no cgo.
+test-race: $(GOTESTSUM) test-tools
+	@CGO_ENABLED=1 .ci/phase test-race $(GO_TEST) $(RACE_FLAGS) -p 4 -exec 'env CGO_ENABLED=0' -skip '$(BULK_TESTS)' $(RACE_PACKAGES)
+	@.ci/phase test-bulk $(GO_TEST) -run '$(BULK_TESTS)' $(BULK_PACKAGES)
+
+# A browser test waits about as long as it computes, so three packages keep two cores busy.
+test-plain: $(GOTESTSUM) test-tools
+	@.ci/phase test-plain $(GO_TEST) -p 3 $(PLAIN_PACKAGES)
 
 soak:
 	@.ci/install browser fonts
-	go test -count=1 -v -timeout 30m ./relay/internal/e2e/soak -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
+	go test -count=1 -v -timeout 30m $(E2E)/soak -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
+
+release-check: dist
+	@.ci/install browser fonts
+	go test -count=1 -v -timeout 30m $(E2E)/release -release.full
 
 lint: $(GOLANGCI) $(NPM_STAMP)
 	$(GOLANGCI) run ./...
@@ -69,6 +97,9 @@ node-modules: $(NPM_STAMP)
 
 $(GOLANGCI):
 	.ci/golangci $(GOLANGCI_VERSION) $(GOLANGCI_FOLDER)
+
+$(GOTESTSUM):
+	@GOGC=400 GOBIN=$(abspath $(@D)) .ci/phase gotestsum go install gotest.tools/gotestsum@v$(GOTESTSUM_VERSION)
 
 $(NPM_STAMP): package.json package-lock.json
 	@.ci/install node

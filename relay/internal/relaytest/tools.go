@@ -17,11 +17,15 @@ func MissingTool(t testing.TB, tool string, cause error) {
 	t.Skipf("this test needs %s, which `make test` installs: %v", tool, cause)
 }
 
-// Program returns the path of a program on PATH, or calls MissingTool.
+// Program returns the path of a program on PATH or in .tools/bin, where `make test` unpacks some, or calls MissingTool.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
-	if err != nil {
+	if err == nil {
+		return path
+	}
+	path, unpackedErr := exec.LookPath(filepath.Join(Root(), ".tools", "bin", name))
+	if unpackedErr != nil {
 		MissingTool(t, name, err)
 	}
 	return path

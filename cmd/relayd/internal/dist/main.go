@@ -14,7 +14,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -104,12 +103,7 @@ func compile(system, architecture, scratch string) (entry, error) {
 		name += ".exe"
 	}
 	path := filepath.Join(scratch, name)
-	args := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", path}
-	// For this system the optimised packages are in the cache already.
-	if os.Getenv("UNOPTIMISED") != "" && (system != runtime.GOOS || architecture != runtime.GOARCH) {
-		args = append(args, "-gcflags=all=-N -l -dwarf=false")
-	}
-	build := exec.Command("go", append(args, "./cmd/relayd")...)
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/relayd")
 	// Each of these replaces a setting of the builder's that would change the bytes.
 	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture,
 		"CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off")

@@ -1,4 +1,4 @@
-// Package release tests the release files, built from the last commit. `make
+// Package release tests the release files. `make
 // release-check` runs all of it.
 package release
 

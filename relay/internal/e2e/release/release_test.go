@@ -4,14 +4,13 @@ package release
 
 import (
 	"archive/zip"
-	"bytes"
 	"debug/buildinfo"
 	"debug/elf"
+	"flag"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -24,16 +23,20 @@ import (
 	. "github.com/relayd/relayd/relay/internal/relaytest"
 )
 
+var full = flag.Bool("release.full", false, "also build from a clone of the last commit, with go install, and twice over")
+
+func requireFull(t *testing.T) {
+	t.Helper()
+	if !*full {
+		t.Skip("`make release-check` runs this")
+	}
+}
+
 // cloneCheckout gives the last commit, and so shows a file that was never added.
 func cloneCheckout(t *testing.T) string {
 	t.Helper()
-	root := Root()
-	prefix, err := exec.Command("git", "-C", root, "rev-parse", "--show-prefix").CombinedOutput()
-	if err != nil || len(bytes.TrimSpace(prefix)) > 0 {
-		t.Skipf("this test clones the source, and %s is not the top of a git checkout: %v %s", root, err, prefix)
-	}
 	clone := t.TempDir()
-	RunTool(t, clone, "git", "clone", "--quiet", "--depth=1", (&url.URL{Scheme: "file", Path: root}).String(), ".")
+	RunTool(t, clone, "git", "clone", "--quiet", "--depth=1", (&url.URL{Scheme: "file", Path: Root()}).String(), ".")
 	return clone
 }
 
@@ -44,27 +47,42 @@ func packRelease(t *testing.T, source string) string {
 	return release
 }
 
+func wantDemoToRun(t *testing.T, folder string) {
+	t.Helper()
+	demo := InstallRelayd(t, filepath.Join(folder, "relayd")).Command(t, "demo")
+	demo.Dir = t.TempDir()
+	out, err := demo.Output()
+	Check(t, err)
+	WantIn(t, string(out), "Order received: Tide Tables, by courier, gift-wrapped.", "Done.")
+}
+
+func TestTheReleaseFilesForThisSystem(t *testing.T) {
+	t.Parallel()
+	chromiumtest.Path(t)
+	checkRelease(t, packRelease(t, Root()))
+}
+
 func TestAnInstalledProgramOutlivesItsSource(t *testing.T) {
+	requireFull(t)
 	t.Parallel()
 	chromiumtest.Path(t)
 	clone, installed := cloneCheckout(t), filepath.Join(t.TempDir(), "My Программы")
 	release := packRelease(t, clone)
 	RunTool(t, clone, "env", "GOBIN="+installed, "go", "install", "-trimpath", "./cmd/relayd")
 	Check(t, os.RemoveAll(clone))
+	t.Run("the demo runs from go install", func(t *testing.T) { wantDemoToRun(t, installed) })
+	checkRelease(t, release)
+}
+
+func checkRelease(t *testing.T, release string) {
+	installed := filepath.Join(t.TempDir(), "My Программы")
+	Check(t, os.Mkdir(installed, 0o755))
 
 	top := fmt.Sprintf("relayd_%s_linux_%s", extension.Version, runtime.GOARCH)
 	RunTool(t, installed, "tar", "-xzf", filepath.Join(release, top+".tar.gz"))
 	unpacked := filepath.Join(installed, top)
 
-	for name, folder := range map[string]string{"from the archive": unpacked, "from go install": installed} {
-		t.Run("the demo runs "+name, func(t *testing.T) {
-			demo := InstallRelayd(t, filepath.Join(folder, "relayd")).Command(t, "demo")
-			demo.Dir = t.TempDir()
-			out, err := demo.Output()
-			Check(t, err)
-			WantIn(t, string(out), "Order received: Tide Tables, by courier, gift-wrapped.", "Done.")
-		})
-	}
+	t.Run("the demo runs from the archive", func(t *testing.T) { wantDemoToRun(t, unpacked) })
 
 	t.Run("the archive contains a bare program, the manual and the unit", func(t *testing.T) {
 		for _, name := range []string{"README.md", "CHANGELOG.md", "config.example.toml", "docs/deployment.md", "docs/images/popup.png", "relayd.service"} {
@@ -96,6 +114,7 @@ func TestAnInstalledProgramOutlivesItsSource(t *testing.T) {
 }
 
 func TestAReleaseIsReproducible(t *testing.T) {
+	requireFull(t)
 	t.Parallel()
 	first, second := cloneCheckout(t), t.TempDir()
 	// The copy has another path, no history, an extra file, and a file of another mode and age.
