@@ -74,8 +74,8 @@ soak:
 	go test -count=1 -v -timeout 30m $(E2E)/soak -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
 
 release-check: dist
-	@.ci/install browser fonts
-	go test -count=1 -v -timeout 30m $(E2E)/release -release.full
+	@.ci/install browser display fonts curl
+	go test -count=1 -v -timeout 30m $(E2E)/release $(E2E)/reading -full
 
 lint: $(GOLANGCI) $(NPM_STAMP)
 	$(GOLANGCI) run ./...

@@ -83,6 +83,9 @@ func TestAReadChecksWhereTheTabIsNow(t *testing.T) {
 func TestRealPagesComeBackThroughCurl(t *testing.T) {
 	t.Parallel()
 	urls := NewSite(t).ServePublicData(t, "pages")
+	if !Full() {
+		urls = urls[:min(len(urls), 3)]
+	}
 	a := Headless(t).Agent(t)
 	for _, url := range urls {
 		a.Do("navigate", Obj{"url": url})

@@ -71,7 +71,12 @@ func TestPagesJoinWhileThePageChanges(t *testing.T) {
 }
 
 func TestAHugeTableIsBoundedAndSearchable(t *testing.T) {
-	a, _ := openPage(t, NewSite(t).Page(linkTable(50_000)+`<div id="more">Load more</div><script>
+	// Even the smaller table has more elements than the page scripts search for listeners.
+	rows := 10_000
+	if Full() {
+		rows = 50_000
+	}
+	a, _ := openPage(t, NewSite(t).Page(linkTable(rows)+`<div id="more">Load more</div><script>
 		more.addEventListener("click", () => {})</script>`))
 	first := a.Do("snapshot", nil, longTimeout)
 	if size := len(first.Text("result.text")); size > 24576 || first.Get("result.truncated") != true {
@@ -79,9 +84,9 @@ func TestAHugeTableIsBoundedAndSearchable(t *testing.T) {
 	}
 	WantIn(t, first.Text("result.text"), `link "Open 1" [`)
 	WantIn(t, slowSnapshot(a, Obj{"cursor": first.Text("result.cursor")}), `link "Open 700"`)
-	found := slowSnapshot(a, Obj{"find": "Row 50000"})
-	WantInSequence(t, found, "Row 50000", `link "Open 50000" [`, `clickable "Load more"`)
-	WantNotIn(t, found, "49999")
+	found := slowSnapshot(a, Obj{"find": fmt.Sprint("Row ", rows)})
+	WantInSequence(t, found, fmt.Sprint("Row ", rows), fmt.Sprintf(`link "Open %d" [`, rows), `clickable "Load more"`)
+	WantNotIn(t, found, fmt.Sprint(rows-1))
 }
 
 func BenchmarkFirstPage(b *testing.B) {

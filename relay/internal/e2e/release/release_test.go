@@ -6,7 +6,6 @@ import (
 	"archive/zip"
 	"debug/buildinfo"
 	"debug/elf"
-	"flag"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -23,11 +22,9 @@ import (
 	. "github.com/relayd/relayd/relay/internal/relaytest"
 )
 
-var full = flag.Bool("release.full", false, "also build from a clone of the last commit, with go install, and twice over")
-
 func requireFull(t *testing.T) {
 	t.Helper()
-	if !*full {
+	if !Full() {
 		t.Skip("`make release-check` runs this")
 	}
 }
