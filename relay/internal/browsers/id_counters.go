@@ -58,7 +58,8 @@ func OpenIDCounters(home string, sessions func() []pairing.Session) (*IDCounters
 	c := &IDCounters{path: filepath.Join(home, "ids.json"), sessions: sessions, used: map[string]link.Counters{}}
 	var file idCountersFile
 	data, err := os.ReadFile(c.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		for _, session := range sessions() {
 			if session.Browser == Managed {
 				file.Reserved = append(file.Reserved, idReservation{Session: session.Key, Counters: unrecordedIDs})
@@ -67,9 +68,9 @@ func OpenIDCounters(home string, sessions func() []pairing.Session) (*IDCounters
 		if err := c.save(file.Reserved); err != nil {
 			return nil, fmt.Errorf("%w; check that its folder is writable and the disk has room", err)
 		}
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("cannot read the id counters (%w); check that the file is this user's", err)
-	} else if json.Unmarshal(data, &file) != nil || file.Version != idCountersVersion {
+	case json.Unmarshal(data, &file) != nil || file.Version != idCountersVersion:
 		return nil, fmt.Errorf("%s is damaged or from a newer relayd, and was left as it is; upgrade relayd, or move the file away", c.path)
 	}
 	c.reserved = file.Reserved
