@@ -38,6 +38,7 @@ export const PAGE_SCRIPTS = [
   "reading/search.js",
   "reading/states.js",
   "reading/targets.js",
+  "reading/undrawn.js",
   "reading/visible-walk.js",
   "reading/walks.js",
   "input/aim.js",

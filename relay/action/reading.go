@@ -78,6 +78,7 @@ type SnapshotResult struct {
 	Nodes     []SnapshotNode `json:"nodes,omitzero" cap:"max_bytes" cut:"never"`
 	Truncated bool           `json:"truncated" doc:"More follows at cursor."`
 	Cursor    string         `json:"cursor,omitempty"`
+	Partial   bool           `json:"partial,omitempty" doc:"The page has drawn only a part of its content; note says how to get the rest."`
 	Note      string         `json:"note,omitempty"`
 }
 
@@ -98,6 +99,8 @@ type ReadPageResult struct {
 	Markdown  string `json:"markdown" cap:"max_bytes" cut:"never"`
 	Truncated bool   `json:"truncated" doc:"More follows at cursor."`
 	Cursor    string `json:"cursor,omitempty"`
+	Partial   bool   `json:"partial,omitempty" doc:"The page has drawn only a part of its content; note says how to get the rest."`
+	Note      string `json:"note,omitempty"`
 }
 
 // QueryElement is the input of query_element.
@@ -164,7 +167,10 @@ func (r *SnapshotResult) describe(w *lines) {
 	w.block(r.Note)
 }
 
-func (r *ReadPageResult) describe(w *lines) { w.page(r.URL, r.Title, r.Markdown, r.Cursor) }
+func (r *ReadPageResult) describe(w *lines) {
+	w.page(r.URL, r.Title, r.Markdown, r.Cursor)
+	w.block(r.Note)
+}
 
 func (w *lines) page(url, title, body, cursor string) {
 	w.add("%s %q", url, title)

@@ -15,6 +15,10 @@ const MAX_DIFF_BYTES = 4 << 20;
 const DIFF_MARGIN_BYTES = 8192;
 // Internal walks share one id, so that they cannot crowd out the readings that a page keeps for cursors.
 const INTERNAL_WALK = "wquiet";
+const MAX_START_WAIT_MS = 4000;
+const START_POLL_MS = 200;
+const MAX_NOTES = 4;
+const STILL_STARTING = "The page shows nothing yet, and may still be starting. Use wait, and read it again.";
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
@@ -40,7 +44,6 @@ async function startWalk(call, tab, options, plan) {
     if (call.internal) walk.id = INTERNAL_WALK;
     walk.listenersKnown = !fromTop || options.kind !== "outline";
     const nodes = await walk.read(call, tab, 0, plan(walk), tree);
-    if (!call.internal) keepWalk(tab, walk);
     return { walk, nodes, start: 0 };
   };
   return isGiven(call.payload) ? atTarget(call, tab, call.payload, start) : start(top);
@@ -64,7 +67,7 @@ function planDiff(tab, walk) {
  */
 async function read(call, tab, options) {
   const { cursor, diff, max_bytes: maxBytes } = call.payload;
-  const url = await enterPageInUse(call, tab);
+  let url = await enterPageInUse(call, tab);
   if (url === "about:blank") {
     // Chrome runs no extension script in an empty tab, unless a page opened it.
     const blank = await callPage(call, tab, "status", {}).then(
@@ -73,7 +76,7 @@ async function read(call, tab, options) {
     );
     if (blank) return { url, title: "", walk: "w", start: 0, nodes: [], done: true };
   }
-  const describing = describeTab(call, tab);
+  let describing = describeTab(call, tab);
   // It throws once the session has ended, and so will the reading.
   describing.catch(() => {});
   await wake(call, tab).catch(ignoreChromeError);
@@ -84,10 +87,23 @@ async function read(call, tab, options) {
     const offset = Number(cursor.split(".")[2] ?? 0);
     return { walk, start, nodes: walk.baseline ? [] : await walk.read(call, tab, start, maxBytes + offset) };
   };
-  const { walk, start, nodes } = await (cursor
-    ? goOn()
-    : startWalk(call, tab, options, (fresh) => (diff ? planDiff(tab, fresh) : maxBytes)));
-  const page = { url, title: (await describing).title, walk: walk.id };
+  const begin = async () => {
+    const patience = Date.now() + (call.internal ? 0 : Math.min(MAX_START_WAIT_MS, call.msLeft / 2));
+    for (;;) {
+      const begun = await startWalk(call, tab, options, (fresh) => (diff ? planDiff(tab, fresh) : maxBytes));
+      if (!begun.walk.starting || Date.now() >= patience) {
+        if (!call.internal) keepWalk(tab, begun.walk);
+        return begun;
+      }
+      await call.sleep(tab, START_POLL_MS);
+      url = await enterPageInUse(call, tab);
+      describing = describeTab(call, tab);
+      await describing;
+    }
+  };
+  const { walk, start, nodes } = await (cursor ? goOn() : begin());
+  const undrawn = walk.starting ? STILL_STARTING : [...walk.notes].slice(0, MAX_NOTES).join(" ");
+  const page = { url, title: (await describing).title, walk: walk.id, undrawn };
   if (!walk.baseline)
     return { ...page, start, nodes, done: walk.done && start + nodes.length >= walk.nodes.length };
   return {

@@ -39,6 +39,10 @@ export class Walk {
   baseline;
   /** Whether listeners have been looked for in the whole page, not only in its start. */
   listenersKnown = false;
+  /** @type {Set<string>} What the page has not drawn, and how to get it. */
+  notes = new Set();
+  /** Whether the page shows nothing yet. */
+  starting = false;
   /** @type {Source[]} */
   #sources;
 
@@ -136,6 +140,8 @@ export class Walk {
       nodes: [{ depth: 0, role: "text", name: "(The frame stopped answering.)\n" }],
       done: true,
     };
+    for (const note of fetched?.notes ?? []) this.notes.add(note);
+    if (source === this.#sources[0]) this.starting = fetched?.starting ?? false;
     const named = await withRefs(call, tab, frame, nodes);
     source.unread = named
       .map((node, index) => ({

@@ -3,6 +3,7 @@
 
 /**
  * @typedef {object} Visibility
+ * @property {Element} element
  * @property {CSSStyleDeclaration} style
  * @property {string} display
  * @property {boolean} visible
@@ -39,6 +40,7 @@ relayd.define("dom/visibility.js", ({ require, module }) => {
     const { cursor } = style;
     /** @type {Visibility} */
     const visibility = {
+      element,
       style,
       display,
       visible: false,

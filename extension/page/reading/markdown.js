@@ -67,6 +67,8 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
   class Markdown {
     /** @type {Item[]} */
     items = [];
+    /** @type {Set<string>} Each says what is missing and how to get it, and makes the reading partial. */
+    notes = new Set();
     /** @type {(() => void)[]} */
     #closers = [];
     /** @type {{first: string, rest: string}[]} what starts each line, for quotes and list items */

@@ -101,6 +101,8 @@ relayd.define("reading/outline.js", ({ require, module }) => {
   class Outline {
     /** @type {Item[]} */
     items = [];
+    /** @type {Set<string>} Each says what is missing and how to get it, and makes the reading partial. */
+    notes = new Set();
     /** @type {Level[]} */
     #levels = [];
     /** @type {Item[]} containers that have had no content yet */

@@ -5,6 +5,7 @@
 /** @import { WireNode } from "./refs.js" */
 /** @import { ItemFilter } from "./search.js" */
 /** @import { Where } from "./targets.js" */
+/** @import { Visitor } from "./visible-walk.js" */
 
 /**
  * @typedef {{kind: "outline" | "markdown", root?: Where, interactive?: boolean, find?: string}} WalkOptions
@@ -12,6 +13,7 @@
 
 relayd.define("reading/walks.js", ({ require, module }) => {
   const { PageError } = require("../dom/errors.js");
+  const { selectIn } = require("../dom/nodes.js");
   const { pageRoot } = require("../dom/tree.js");
   const { resolveVisibility } = require("../dom/visibility.js");
   const { notVisible } = require("./describe.js");
@@ -20,6 +22,7 @@ relayd.define("reading/walks.js", ({ require, module }) => {
   const { wireNode } = require("./refs.js");
   const { controlsOnly, matchesInContext } = require("./search.js");
   const { targetOf } = require("./targets.js");
+  const { undrawnNoteOf } = require("./undrawn.js");
   const { VisibleWalk } = require("./visible-walk.js");
 
   const MAX_OPEN_WALKS = 12;
@@ -27,9 +30,12 @@ relayd.define("reading/walks.js", ({ require, module }) => {
   const TIME_SLICE_MS = 250;
   // One huge text gives any number of items, and the rest wait here until they are asked for.
   const MAX_ITEMS_AT_ONCE = 256;
+  const MAX_START_MS = 30_000;
+  const MAX_SPLASH_ELEMENTS = 300;
+  const LOADING_TEXT = /^(loading|starting|please wait)\b.{0,30}$/i;
 
   /**
-   * @typedef {{walk: InstanceType<typeof VisibleWalk>, source: {items: Item[]}, filters: ItemFilter[]}} OpenWalk
+   * @typedef {{walk: InstanceType<typeof VisibleWalk>, source: {items: Item[], notes: Set<string>}, filters: ItemFilter[]}} OpenWalk
    */
 
   /** @type {Map<string, OpenWalk>} */
@@ -45,12 +51,36 @@ relayd.define("reading/walks.js", ({ require, module }) => {
     const filters = [...(find ? [matchesInContext(find)] : []), ...(interactive ? [controlsOnly] : [])];
     const element = root ? targetOf(root) : pageRoot();
     if (root && !resolveVisibility(element)) throw notVisible(element);
-    return { walk: new VisibleWalk(element, source), source, filters };
+    /** @type {Visitor} */
+    const visitor = {
+      enter(entered, tag, visibility) {
+        const inside = source.enter(entered, tag, visibility);
+        const note = inside && undrawnNoteOf(entered, tag, visibility);
+        if (note) source.notes.add(note);
+        return inside;
+      },
+      text: (text, visibility) => source.text(text, visibility),
+      leave: () => source.leave(),
+    };
+    return { walk: new VisibleWalk(element, visitor), source, filters };
+  }
+
+  /** Whether this is a young page with scripts, which shows nothing but signs of loading. */
+  function isStarting() {
+    if (performance.now() > MAX_START_MS || !selectIn(document, "script")[0]) return false;
+    const outline = new Outline();
+    const walk = new VisibleWalk(pageRoot(), outline);
+    const showsContent = () =>
+      outline.items.some(
+        ({ role, name, element }) => element || (name && role !== "progressbar" && !LOADING_TEXT.test(name)),
+      );
+    walk.run(() => walk.elements > MAX_SPLASH_ELEMENTS || showsContent());
+    return walk.done && !showsContent();
   }
 
   /**
    * @param {{id: string, options?: WalkOptions, bytes: number}} input options start a new walk
-   * @returns {{nodes: WireNode[], done: boolean}} unless time runs short, more than fits into `bytes`
+   * @returns {{nodes: WireNode[], done: boolean, notes: string[], starting: boolean}} unless time runs short, more than fits into `bytes`
    */
   function continueWalk({ id, options, bytes }) {
     if (options) openWalks.set(id, startWalk(options));
@@ -80,7 +110,12 @@ relayd.define("reading/walks.js", ({ require, module }) => {
     enough();
     const done = walk.done && source.items.length === 0;
     if (done) openWalks.delete(id);
-    return { nodes, done };
+    return {
+      nodes,
+      done,
+      notes: [...source.notes],
+      starting: done && options !== undefined && !options.root && isStarting(),
+    };
   }
 
   module.exports = { continueWalk };

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
@@ -13,6 +14,8 @@ import (
 // A walkAnswer is the extension's answer to snapshot and read_page.
 type walkAnswer struct {
 	URL, Title, Note string
+	// Undrawn says what the page has not drawn, and how to get it.
+	Undrawn string
 	snapshot.Walk
 }
 
@@ -41,11 +44,13 @@ func finishSnapshot(p *action.Snapshot, answer json.RawMessage) (*action.Snapsho
 		return nil, err
 	}
 	result := &action.SnapshotResult{
-		URL: walk.URL, Title: walk.Title, Nodes: page.Nodes, Truncated: page.Cursor != "", Cursor: page.Cursor, Note: walk.Note,
+		URL: walk.URL, Title: walk.Title, Nodes: page.Nodes, Truncated: page.Cursor != "", Cursor: page.Cursor,
+		Partial: walk.Undrawn != "", Note: walk.Note,
 	}
 	if walk.Partial {
 		result.Note = "Only the part of the page that was read so far was compared."
 	}
+	result.Note = strings.TrimSpace(result.Note + " " + walk.Undrawn)
 	if format == snapshot.Outline {
 		result.Text = &page.Text
 	}
@@ -54,5 +59,8 @@ func finishSnapshot(p *action.Snapshot, answer json.RawMessage) (*action.Snapsho
 
 func finishReadPage(p *action.ReadPage, answer json.RawMessage) (*action.ReadPageResult, error) {
 	walk, page, err := readWalk(answer, snapshot.Markdown, p.Paging)
-	return &action.ReadPageResult{URL: walk.URL, Title: walk.Title, Markdown: page.Text, Truncated: page.Cursor != "", Cursor: page.Cursor}, err
+	return &action.ReadPageResult{
+		URL: walk.URL, Title: walk.Title, Markdown: page.Text, Truncated: page.Cursor != "", Cursor: page.Cursor,
+		Partial: walk.Undrawn != "", Note: walk.Undrawn,
+	}, err
 }
