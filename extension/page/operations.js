@@ -20,6 +20,7 @@ relayd.define("operations.js", ({ require, module }) => {
   const { startAudio, stopAudio } = require("./features/audio.js");
   const { capturePage, captureSelection } = require("./features/capture.js");
   const { trackSecrets } = require("./features/logged-secrets.js");
+  const { listMatches, locate } = require("./features/matches.js");
   const { labelBoxes, measure } = require("./features/measure.js");
   const { hideForPrint, restoreAfterPrint } = require("./features/print.js");
   const { anyVisible, checkTarget, countMatches, queryElement, suggest } = require("./features/query.js");
@@ -36,6 +37,8 @@ relayd.define("operations.js", ({ require, module }) => {
     queryElement,
     checkTarget,
     countMatches,
+    listMatches,
+    locate,
     anyVisible,
     suggest,
 

@@ -4,11 +4,13 @@ import type { WireNode } from "./reading/refs.js";
 
 export type { FrameHandle } from "./dom/frames.js";
 export type { PlainBox, Point } from "./dom/geometry.js";
+export type { Match } from "./features/matches.js";
 export type { Redaction } from "./features/redactions.js";
 export type { FieldKind } from "./input/fields.js";
 export type { Preparation } from "./input/prepare.js";
 export type { SyntheticInput } from "./input/synthetic.js";
 export type { SentFile } from "./input/upload.js";
+export type { Step } from "./reading/locators.js";
 export type { Where } from "./reading/targets.js";
 export type { WalkOptions } from "./reading/walks.js";
 export type { WireNode };

@@ -51,7 +51,7 @@ type PageSnapshotResult struct {
 
 // CaptureSelection is the input of capture_selection.
 type CaptureSelection struct {
-	Selector          string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"CSS. Default: what is selected in the page."`
+	Selector          string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"Locator or CSS. Default: what is selected in the page."`
 	MaxSelectionBytes int    `json:"max_selection_bytes,omitempty" kind:"text_limit" default:"8192" clamp:"4194304"`
 }
 

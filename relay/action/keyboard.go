@@ -35,7 +35,7 @@ var keyboardActions = []Spec{
 // Fill is the input of fill.
 type Fill struct {
 	Fields []FillField `json:"fields" min:"1" max:"100"`
-	Submit string      `json:"submit,omitempty" kind:"plain" max:"64" doc:"A ref to click afterwards."`
+	Submit string      `json:"submit,omitempty" kind:"plain" max:"4096" doc:"A ref or selector to click afterwards."`
 }
 
 // A FillField is a control and its new value.
@@ -53,7 +53,10 @@ func (f *Fill) check() error {
 			return err
 		}
 	}
-	return normalizeRef("fill.submit", &f.Submit)
+	if ref, ok := asRef(f.Submit); ok {
+		f.Submit = ref
+	}
+	return nil
 }
 
 // Type is the input of type.

@@ -104,9 +104,17 @@ type ReadPageResult struct {
 }
 
 // QueryElement is the input of query_element.
-type QueryElement struct{ Target }
+type QueryElement struct {
+	Target
+	All bool `json:"all,omitempty" doc:"List the selector's matches, up to 100."`
+}
 
-func (q *QueryElement) check() error { return q.required("query_element") }
+func (q *QueryElement) check() error {
+	if q.All && q.Selector == "" {
+		return invalid("query_element.all needs a selector").WithHint("Give `selector`, or leave out `all`.")
+	}
+	return q.required("query_element")
+}
 
 // QueryElementResult is the result of query_element.
 type QueryElementResult struct {
@@ -118,8 +126,21 @@ type QueryElementResult struct {
 	Name      string  `json:"name"`
 	Text      string  `json:"text" cap:"element" cut:"truncated"`
 	Value     *string `json:"value,omitempty" cap:"element" cut:"truncated"`
-	Truncated bool    `json:"truncated,omitempty" doc:"The text or value was cut."`
+	Truncated bool    `json:"truncated,omitempty" doc:"The text, the value or the list of matches was cut."`
 	Box       Box     `json:"box"`
+	Matches   []Match `json:"matches,omitempty" doc:"With all: the first 100, in order."`
+}
+
+// A Match is one of the elements that a selector finds.
+type Match struct {
+	Ref     string   `json:"ref"`
+	Role    string   `json:"role"`
+	Name    string   `json:"name"`
+	Value   string   `json:"value,omitempty"`
+	States  []string `json:"states,omitempty"`
+	Visible bool     `json:"visible"`
+	Text    string   `json:"text" doc:"Its start."`
+	Context string   `json:"context" doc:"What tells it from the others."`
 }
 
 // A Box is a rectangle in CSS pixels of the viewport.
@@ -132,18 +153,19 @@ type Box struct {
 
 // Wait is the input of wait.
 type Wait struct {
-	Text      string `json:"text,omitempty" kind:"plain" max:"4096"`
-	TextGone  string `json:"text_gone,omitempty" kind:"plain" max:"4096"`
-	Selector  string `json:"selector,omitempty" kind:"plain" max:"4096"`
-	URL       string `json:"url,omitempty" kind:"pattern" max:"4096"`
-	LoadState string `json:"load_state,omitempty" enum:"domcontentloaded,load,networkidle"`
-	MS        int    `json:"ms,omitempty" min:"1" max:"300000"`
-	Person    bool   `json:"person,omitempty" doc:"Until the user answers or hands back."`
+	Text         string `json:"text,omitempty" kind:"plain" max:"4096"`
+	TextGone     string `json:"text_gone,omitempty" kind:"plain" max:"4096"`
+	Selector     string `json:"selector,omitempty" kind:"plain" max:"4096"`
+	SelectorGone string `json:"selector_gone,omitempty" kind:"plain" max:"4096"`
+	URL          string `json:"url,omitempty" kind:"pattern" max:"4096"`
+	LoadState    string `json:"load_state,omitempty" enum:"domcontentloaded,load,networkidle"`
+	MS           int    `json:"ms,omitempty" min:"1" max:"300000"`
+	Person       bool   `json:"person,omitempty" doc:"Until the user answers or hands back."`
 }
 
 func (w *Wait) check() error {
 	return exactlyOne("wait", given{"text", w.Text != ""}, given{"text_gone", w.TextGone != ""}, given{"selector", w.Selector != ""},
-		given{"url", w.URL != ""}, given{"load_state", w.LoadState != ""}, given{"ms", w.MS > 0}, given{"person", w.Person})
+		given{"selector_gone", w.SelectorGone != ""}, given{"url", w.URL != ""}, given{"load_state", w.LoadState != ""}, given{"ms", w.MS > 0}, given{"person", w.Person})
 }
 
 // WaitResult is the result of wait.

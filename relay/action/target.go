@@ -13,7 +13,7 @@ const (
 // A Target names one element.
 type Target struct {
 	Ref      string `json:"ref,omitempty" kind:"plain" max:"64" doc:"From a snapshot."`
-	Selector string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"CSS."`
+	Selector string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"Locator or CSS."`
 }
 
 func (t *Target) choices() []given {
@@ -38,16 +38,24 @@ func (t *Target) required(where string, rivals ...given) error {
 
 var refAsTyped = regexp.MustCompile(`^\[?@?(e[0-9]+)\]?$`)
 
-// normalizeRef accepts a ref as a snapshot prints it, and as other tools spell it.
+// asRef accepts a ref as a snapshot prints it, and as other tools spell it.
+func asRef(text string) (string, bool) {
+	parts := refAsTyped.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(text), "")))
+	if parts == nil {
+		return "", false
+	}
+	return parts[1], true
+}
+
 func normalizeRef(path string, ref *string) error {
 	if *ref == "" {
 		return nil
 	}
-	parts := refAsTyped.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(*ref), "")))
-	if parts == nil {
-		return invalid("%s cannot be %.64q", path, *ref).WithHint("Use a ref from a snapshot, such as e12.")
+	normal, ok := asRef(*ref)
+	if !ok {
+		return invalid("%s cannot be %.64q", path, *ref).WithHint("Use a ref from a `snapshot`, such as e12. A locator or CSS goes in `selector`.")
 	}
-	*ref = parts[1]
+	*ref = normal
 	return nil
 }
 

@@ -1,4 +1,6 @@
-import { callPage, enterPage } from "../page-client/page.js";
+import { parseLocator } from "../page-client/locator-syntax.js";
+import { callFrame, callPage, enterPage } from "../page-client/page.js";
+import { atAwaitedTarget } from "../page-client/targets.js";
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
@@ -27,6 +29,10 @@ export async function sendPageSnapshot(call, tab) {
 export async function captureSelection(call, tab) {
   const { selector = "", max_selection_bytes: maxBytes } = call.payload;
   await enterPage(call, tab);
-  const { value } = await callPage(call, tab, "captureSelection", { selector, maxBytes });
+  const { value } = await (parseLocator(selector)
+    ? atAwaitedTarget(call, tab, { selector }, (frame, where) =>
+        callFrame(call, tab, frame, "captureSelection", { where, maxBytes }),
+      )
+    : callPage(call, tab, "captureSelection", { selector, maxBytes }));
   return { selection: { selector, selected_text: value.value, truncated: value.truncated } };
 }

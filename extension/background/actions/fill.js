@@ -188,10 +188,17 @@ export const fill = withReceipt(async (action, payload) => {
   // Every field is found and checked before the first is changed.
   const fields =
     (await registerTogether(action, payload.fields)) ?? (await registerOneByOne(action, payload.fields));
-  const submit = payload.submit && { ref: payload.submit };
+  const submit =
+    payload.submit &&
+    (/^e\d+$/.test(payload.submit) ? { ref: payload.submit } : { selector: payload.submit });
   await Promise.all([
     submit &&
-      atTarget(call, tab, submit, (frame, where) => callFrame(call, tab, frame, "queryElement", where)),
+      atTarget(call, tab, submit, (frame, where) =>
+        callFrame(call, tab, frame, "checkTarget", { where }),
+      ).catch((error) => {
+        // Some forms show their button only once they are filled.
+        if (error.code !== "no_match") throw error;
+      }),
     callFrame(call, tab, fields[0].frame, "observe", { field: 0 }),
   ]);
   await action.begin(fields[0]);

@@ -3,9 +3,11 @@ import { wake } from "../browser/debugger.js";
 import { describeTab } from "../browser/describe.js";
 import { FrameTree } from "../page-client/frames.js";
 import { findListeners } from "../page-client/listeners.js";
+import { parseLocator } from "../page-client/locator-syntax.js";
+import { matchesWithRefs } from "../page-client/locators.js";
 import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
-import { atTarget, inTopViewport, isGiven } from "../page-client/targets.js";
+import { atAwaitedTarget, atTarget, findMatches, inTopViewport, isGiven } from "../page-client/targets.js";
 import { keepWalk, keptWalks, Walk, walkAt } from "../page-client/walks.js";
 
 /** @import { WalkOptions, Where } from "../../page/protocol.js" */
@@ -15,6 +17,7 @@ const MAX_DIFF_BYTES = 4 << 20;
 const DIFF_MARGIN_BYTES = 8192;
 // Internal walks share one id, so that they cannot crowd out the readings that a page keeps for cursors.
 const INTERNAL_WALK = "wquiet";
+const MAX_QUERIED_MATCHES = 100;
 const MAX_START_WAIT_MS = 4000;
 const START_POLL_MS = 200;
 const MAX_NOTES = 4;
@@ -46,7 +49,7 @@ async function startWalk(call, tab, options, plan) {
     const nodes = await walk.read(call, tab, 0, plan(walk), tree);
     return { walk, nodes, start: 0 };
   };
-  return isGiven(call.payload) ? atTarget(call, tab, call.payload, start) : start(top);
+  return isGiven(call.payload) ? atAwaitedTarget(call, tab, call.payload, start) : start(top);
 }
 
 /**
@@ -54,7 +57,8 @@ async function startWalk(call, tab, options, plan) {
  * @param {Walk} walk gets the last snapshot of the same kind to be compared with
  */
 function planDiff(tab, walk) {
-  const kind = (/** @type {Walk} */ { options }) => JSON.stringify(options);
+  const kind = (/** @type {Walk} */ { options }) =>
+    JSON.stringify({ ...options, root: options.root?.locator ?? options.root });
   const last = keptWalks(tab).findLast((earlier) => kind(earlier) === kind(walk));
   walk.baseline = { nodes: [...(last?.nodes ?? [])], partial: Boolean(last && !last.done) };
   return last && !last.done ? last.size + DIFF_MARGIN_BYTES : MAX_DIFF_BYTES;
@@ -136,7 +140,12 @@ export function readPage(call, tab) {
  */
 export async function queryElement(call, tab) {
   await enterPage(call, tab);
-  const querying = atTarget(call, tab, call.payload, async (frame, where) => {
+  const { selector = "", all } = call.payload;
+  /**
+   * @param {import("../page-client/page.js").Frame} frame
+   * @param {Where} where
+   */
+  const describe = async (frame, where) => {
     const { node, box, ...found } = (await callFrame(call, tab, frame, "queryElement", where)).value;
     if (!node) return { exists: false, count: 0 };
     const [{ ref }] = await withRefs(call, tab, frame, [node]);
@@ -147,7 +156,22 @@ export async function queryElement(call, tab) {
       ref,
       box: { x: point.x, y: point.y, width: box.width * scale, height: box.height * scale },
     };
-  });
+  };
+  const describeMatches = async () => {
+    const { count, matches } = await findMatches(call, tab, selector, all ? MAX_QUERIED_MATCHES : 1);
+    if (count === 0) return { exists: false, count };
+    const first = { ...(await describe(matches[0].frame, { local: matches[0].node.local })), count };
+    if (!all) return first;
+    const listed = (await matchesWithRefs(call, tab, matches)).map(
+      ({ node, ref, visible, text, context }) => {
+        const { role, name, value, states } = node;
+        return { ref, role, name, value, states, visible, text, context };
+      },
+    );
+    return { ...first, matches: listed, truncated: count > listed.length };
+  };
+  const querying =
+    all || parseLocator(selector) ? describeMatches() : atTarget(call, tab, call.payload, describe);
   return querying.catch((error) => {
     if (error instanceof Failure && error.code === "stale_ref") return { exists: false, count: 0 };
     throw error;

@@ -2,6 +2,8 @@ import { Failure, ignoreChromeError } from "../base/failure.js";
 import { Activity } from "../browser/activity.js";
 import { wake } from "../browser/debugger.js";
 import { FrameTree, tryFrame } from "../page-client/frames.js";
+import { parseLocator } from "../page-client/locator-syntax.js";
+import { findByLocator } from "../page-client/locators.js";
 import { callFrame, callPage, enterPage, topFrame } from "../page-client/page.js";
 import { Walk } from "../page-client/walks.js";
 import { maskUrl } from "../policy/masking.js";
@@ -32,6 +34,11 @@ async function showsText(call, tab, find) {
  * @param {string} selector
  */
 async function showsMatch(call, tab, selector) {
+  const steps = parseLocator(selector);
+  if (steps)
+    return (await findByLocator(call, tab, steps, 1)).matches.some(
+      (match) => match.visible || !steps.at(-1)?.css,
+    );
   const top = topFrame();
   if ((await callFrame(call, tab, top, "anyVisible", { selector })).value) return true;
   const frames = await new FrameTree(call, tab).visibleBelow(top);
@@ -81,11 +88,19 @@ async function hasLoaded(call, tab, state) {
  * @param {SessionTab} tab
  */
 async function isConditionMet(call, tab) {
-  const { text, text_gone: textGone, selector, url, load_state: state } = call.payload;
+  const {
+    text,
+    text_gone: textGone,
+    selector,
+    selector_gone: selectorGone,
+    url,
+    load_state: state,
+  } = call.payload;
   const now = await enterPage(call, tab);
   if (text) return showsText(call, tab, text);
   if (textGone) return !(await showsText(call, tab, textGone));
   if (selector) return showsMatch(call, tab, selector);
+  if (selectorGone) return !(await showsMatch(call, tab, selectorGone));
   return url ? matchesUrl(url, maskUrl(now.url ?? "")) : hasLoaded(call, tab, state);
 }
 

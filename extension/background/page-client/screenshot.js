@@ -8,7 +8,7 @@ import { findListeners } from "./listeners.js";
 import { callFrame, topFrame } from "./page.js";
 import { boxesToRedact } from "./redactions.js";
 import { withRefs } from "./refs.js";
-import { atTarget, inTopViewport, isGiven } from "./targets.js";
+import { atAwaitedTarget, inTopViewport, isGiven } from "./targets.js";
 
 const MAX_SIDE = 2000;
 
@@ -109,7 +109,7 @@ async function placementOf(call, tab, frame) {
  * @param {SessionTab} tab
  */
 function elementBox(call, tab) {
-  return atTarget(call, tab, call.payload, async (frame, where) => {
+  return atAwaitedTarget(call, tab, call.payload, async (frame, where) => {
     const { value } = await callFrame(call, tab, frame, "measure", { where });
     return (await placementOf(call, tab, frame))(/** @type {Box} */ (value.element));
   });

@@ -2,7 +2,9 @@
 
 import { Failure } from "../base/failure.js";
 import { FrameTree, tryFrame } from "./frames.js";
-import { callFrame, PageGone, topFrame } from "./page.js";
+import { parseLocator } from "./locator-syntax.js";
+import { ambiguousFailure, findByLocator, MAX_LISTED_MATCHES, noMatchFailure } from "./locators.js";
+import { callFrame, NoPage, PageGone, topFrame } from "./page.js";
 import { referentOf, staleFailure } from "./refs.js";
 
 /** @import { Point, Where } from "../../page/protocol.js" */
@@ -40,6 +42,54 @@ async function frameWithMatch(call, tab, selector) {
 }
 
 /**
+ * @param {Call} call
+ * @param {SessionTab} tab
+ * @param {string} selector CSS or a locator
+ * @param {number} limit how many matches to list
+ * @returns {Promise<import("./locators.js").Found>}
+ */
+export async function findMatches(call, tab, selector, limit) {
+  const steps = parseLocator(selector);
+  if (steps) return findByLocator(call, tab, steps, limit);
+  const frame = await frameWithMatch(call, tab, selector);
+  const { count, matches } = (await callFrame(call, tab, frame, "listMatches", { selector, limit })).value;
+  return { count, matches: matches.map((match) => ({ ...match, frame })), misses: [] };
+}
+
+/**
+ * @template T
+ * @param {Call} call
+ * @param {SessionTab} tab
+ * @param {string} selector
+ * @param {(frame: Frame, where: Where) => Promise<T>} use
+ * @returns {Promise<T>}
+ */
+async function atSelector(call, tab, selector, use) {
+  const steps = parseLocator(selector);
+  if (!steps) {
+    return use(await frameWithMatch(call, tab, selector), { selector }).catch(async (error) => {
+      if (!(error instanceof Failure && error.code === "ambiguous")) throw error;
+      const found = await findMatches(call, tab, selector, MAX_LISTED_MATCHES);
+      throw found.count > 1 ? await ambiguousFailure(call, tab, JSON.stringify(selector), found) : error;
+    });
+  }
+  const { acted } = call;
+  try {
+    const found = await findByLocator(call, tab, steps, MAX_LISTED_MATCHES);
+    if (found.count === 0) throw noMatchFailure(steps, found.misses);
+    const { ref } = steps[steps.length - 1];
+    if (found.count > 1 && ref) return atTarget(call, tab, { ref }, use);
+    if (found.count > 1) throw await ambiguousFailure(call, tab, selector, found);
+    const [match] = found.matches;
+    return await use(match.frame, { local: match.node.local, locator: selector });
+  } catch (error) {
+    // What went between two trips to the page may be back for the next attempt.
+    const went = error instanceof NoPage || (error instanceof Failure && error.code === "stale_ref");
+    throw went && call.acted === acted ? noMatchFailure(steps, []) : error;
+  }
+}
+
+/**
  * Runs `use` with the target's frame, and says what replaced a ref whose page has gone.
  * @template T
  * @param {Call} call
@@ -49,7 +99,7 @@ async function frameWithMatch(call, tab, selector) {
  * @returns {Promise<T>}
  */
 export async function atTarget(call, tab, { ref, selector, x, y }, use) {
-  if (selector) return use(await frameWithMatch(call, tab, selector), { selector });
+  if (selector) return atSelector(call, tab, selector, use);
   if (!ref)
     return use(topFrame(), x === undefined || y === undefined ? { focus: true } : { point: { x, y } });
   const { frame, local, role, name } = referentOf(tab, ref);
@@ -61,6 +111,15 @@ export async function atTarget(call, tab, { ref, selector, x, y }, use) {
     const likely = await tryFrame(call, tab, now, "suggest", { role, name });
     throw await staleFailure(call, tab, now, "It belongs to an earlier document.", likely ?? undefined);
   }
+}
+
+/**
+ * atTarget for a reading. A locator gets the time to appear that it gets for input.
+ * @type {typeof atTarget}
+ */
+export function atAwaitedTarget(call, tab, target, use) {
+  const attempt = () => atTarget(call, tab, target, use);
+  return parseLocator(target.selector ?? "") ? retryUntilReady(call, tab, attempt) : attempt();
 }
 
 /**

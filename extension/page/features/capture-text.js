@@ -132,14 +132,14 @@ relayd.define("features/capture-text.js", ({ require, module }) => {
 
   /**
    * The text or field value of the selector's first match or, with no selector, what is selected.
-   * @param {string | undefined} selector
+   * @param {Element | string | undefined} selector or the match itself
    * @param {number} maxBytes
    * @returns {Capped}
    * @throws {PageError} if the selector is malformed or matches nothing
    */
   function collectSelectionCapped(selector, maxBytes) {
-    if (selector?.trim()) {
-      const match = firstMatch(selector);
+    const match = typeof selector === "string" ? selector.trim() && firstMatch(selector) : selector;
+    if (match) {
       const value = fieldValueOf(match);
       return value === null ? collectVisibleTextCapped(match, maxBytes) : clampUtf8Bytes(value, maxBytes);
     }

@@ -2,6 +2,7 @@
 // The page's part in `send_page_snapshot` and `capture_selection`.
 
 relayd.define("features/capture.js", ({ require, module }) => {
+  const { targetOf } = require("../reading/targets.js");
   const { collectDomSnapshotCapped } = require("./capture-dom.js");
   const { collectSelectionCapped, collectVisibleTextCapped } = require("./capture-text.js");
 
@@ -19,9 +20,9 @@ relayd.define("features/capture.js", ({ require, module }) => {
     };
   }
 
-  /** @param {{selector?: string, maxBytes: number}} input */
-  function captureSelection({ selector, maxBytes }) {
-    return collectSelectionCapped(selector, maxBytes);
+  /** @param {{selector?: string, where?: import("../reading/targets.js").Where, maxBytes: number}} input */
+  function captureSelection({ selector, where, maxBytes }) {
+    return collectSelectionCapped(where ? targetOf(where) : selector, maxBytes);
   }
 
   module.exports = { capturePage, captureSelection };

@@ -116,8 +116,8 @@ relayd.define("masking/selectors.js", ({ require, module }) => {
   function invalidSelector(selector) {
     return new PageError(
       "validation_error",
-      `${JSON.stringify(selector)} is not a valid CSS selector.`,
-      "Use standard CSS, such as #id, .class or a[href]. XPath and :contains() do not work.",
+      `${JSON.stringify(selector)} is not a valid CSS selector or locator.`,
+      'Use a locator such as button "Save", or standard CSS. XPath and :contains() do not work.',
     );
   }
 

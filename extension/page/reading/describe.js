@@ -15,6 +15,13 @@ relayd.define("reading/describe.js", ({ require, module }) => {
     return `${role || "an element"} ${JSON.stringify(clipText(name, MAX_INFERRED_NAME))}`;
   }
 
+  /** @param {Element} element */
+  function placeOf(element) {
+    const [id, classes] = [attrOf(element, "id"), attrOf(element, "class")?.trim()];
+    const selector = tagOf(element) + (id ? `#${id}` : classes ? `.${classes.split(/\s+/)[0]}` : "");
+    return JSON.stringify(clipText(selector, MAX_INFERRED_NAME));
+  }
+
   /**
    * Names an element for an error.
    * @param {Element} element
@@ -22,9 +29,7 @@ relayd.define("reading/describe.js", ({ require, module }) => {
   function describeElement(element) {
     const role = roleOf(element);
     const name = nameOf(element, role, !hasMoreElementsThan(element, MAX_HANDLER_ELEMENTS));
-    const [id, classes] = [attrOf(element, "id"), attrOf(element, "class")?.trim()];
-    const selector = tagOf(element) + (id ? `#${id}` : classes ? `.${classes.split(/\s+/)[0]}` : "");
-    const place = JSON.stringify(clipText(selector, MAX_INFERRED_NAME));
+    const place = placeOf(element);
     return role || name ? `${describeItem({ role, name })} at ${place}` : place;
   }
 
@@ -34,5 +39,5 @@ relayd.define("reading/describe.js", ({ require, module }) => {
     return new PageError("not_visible", `${describeElement(element)} is not visible.`, hint);
   }
 
-  module.exports = { describeElement, describeItem, notVisible };
+  module.exports = { describeElement, describeItem, notVisible, placeOf };
 });

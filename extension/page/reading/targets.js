@@ -3,13 +3,15 @@
 
 /** @import { Point } from "../dom/geometry.js" */
 
-/** @typedef {{local?: number, selector?: string, point?: Point, focus?: boolean}} Where */
+/**
+ * The selector is plain CSS. The worker turns a locator into `local`, and keeps its text in `locator`.
+ * @typedef {{local?: number, locator?: string, selector?: string, point?: Point, focus?: boolean}} Where
+ */
 
 relayd.define("reading/targets.js", ({ require, module }) => {
   const { PageError } = require("../dom/errors.js");
   const { allRoots, elementAt, flatParentOf, focusedElement, MAX_SHADOW_SEARCH } = require("../dom/tree.js");
   const { matchesWhenMasked, noMatch } = require("../masking/selectors.js");
-  const { describeElement } = require("./describe.js");
   const { elementByLocalId } = require("./refs.js");
   const { CONTROL_ROLES, roleOf } = require("./roles.js");
 
@@ -48,12 +50,8 @@ relayd.define("reading/targets.js", ({ require, module }) => {
     const matches = allMatches(selector);
     if (matches.length === 1) return matches[0];
     if (matches.length === 0) throw noMatch(selector);
-    const examples = matches.slice(0, 3).map(describeElement).join(", ");
-    throw new PageError(
-      "ambiguous",
-      `${matches.length} elements match ${JSON.stringify(selector)}, such as ${examples}.`,
-      "Narrow the selector, or use a ref from a snapshot.",
-    );
+    const cause = `${matches.length} elements match ${JSON.stringify(selector)}.`;
+    throw new PageError("ambiguous", cause, "Narrow the selector, or use a ref from a `snapshot`.");
   }
 
   /**
