@@ -1,4 +1,4 @@
-// Shows the page scripts which elements have listeners for clicks and drops. Only the debugger can see those.
+// Shows the page scripts which elements have listeners for clicks, presses and drops. Only the debugger can see those.
 
 import { debuggerSessions, send } from "../browser/debugger.js";
 import { frameTimeout, tryFrame } from "./frames.js";
@@ -10,9 +10,12 @@ const BATCH = 200;
 // A framework's root listens for nearly every type of event, on behalf of what is inside it.
 const MAX_OWN_EVENT_TYPES = 30;
 const KINDS = new Map([
-  ...["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"].map(
-    (type) => /** @type {const} */ ([type, "click"]),
-  ),
+  ["click", "click"],
+  ["dblclick", "click"],
+  ["mouseup", "press"],
+  ["pointerup", "press"],
+  ["mousedown", "press"],
+  ["pointerdown", "press"],
   ["drop", "drop"],
 ]);
 
@@ -85,6 +88,7 @@ async function searchIn(tab, session, objectId, tries) {
   for (const { type, backendNodeId } of listeners) {
     if (typesByNode.get(backendNodeId).size > MAX_OWN_EVENT_TYPES) continue;
     const kind = KINDS.get(type);
+    if (kind === "press" && typesByNode.get(backendNodeId).has("click")) continue;
     const key = `${session} ${backendNodeId} ${kind}`;
     // A frame that was not listening gets one more chance.
     if (kind && backendNodeId && (tries.get(key) ?? 0) < 2 && fresh.size < MAX_NEW_LISTENERS)

@@ -11,13 +11,16 @@
  * @property {boolean} outOfView It is clipped or off the page, and so is its content unless that is positioned.
  * @property {boolean} clipsAbsolute Whether outOfView also applies to absolutely positioned content.
  * @property {boolean} pointer It has the cursor of something clickable.
+ * @property {boolean} grabs It has the cursor of something that can be dragged.
  * @property {boolean} scrolls
  * @property {boolean} inScroller
  * @property {Visibility | null} outer
+ * @property {{owner: Visibility, color: string} | null} backdrop Filled in when it is first needed.
  */
 
 relayd.define("dom/visibility.js", ({ require, module }) => {
   const { isPlain } = require("./attributes.js");
+  const { blendsIn } = require("./backdrop.js");
   const { attrOf, tagOf } = require("./nodes.js");
   const { flatParentOf } = require("./tree.js");
 
@@ -47,10 +50,12 @@ relayd.define("dom/visibility.js", ({ require, module }) => {
       plain,
       outOfView: outer?.outOfView ?? false,
       clipsAbsolute: outer?.clipsAbsolute ?? false,
-      pointer: cursor === "pointer" || cursor === "grab" || cursor === "move",
+      pointer: cursor === "pointer",
+      grabs: cursor === "grab" || cursor === "move" || cursor === "all-scroll",
       scrolls: false,
       inScroller: outer !== null && (outer.inScroller || outer.scrolls),
       outer,
+      backdrop: null,
     };
     // A page that draws its own checkbox or menu hides the real one, which is still the thing to use.
     if (!REPLACED_CONTROL_TAGS.has(tag) && display !== "contents") {
@@ -119,15 +124,14 @@ relayd.define("dom/visibility.js", ({ require, module }) => {
    * Whether the text directly inside an element can be read.
    * @param {Visibility} visibility
    */
-  function showsOwnText({ visible, style }) {
+  function showsOwnText(visibility) {
+    const { visible, style } = visibility;
     if (!visible || Number.parseFloat(style.fontSize) < 2 || Number.parseFloat(style.textIndent) < -900)
       return false;
+    const { color } = style;
+    if (!/^rgba\(.*, 0\)$/.test(color)) return !blendsIn(visibility, color);
     // Clear text still shows through a background that is clipped to it, and SVG text has its own fill.
-    return (
-      !/^rgba\(.*, 0\)$/.test(style.color) ||
-      style.backgroundClip === "text" ||
-      style.backgroundImage !== "none"
-    );
+    return style.backgroundClip === "text" || style.backgroundImage !== "none";
   }
 
   /**

@@ -16,7 +16,7 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
   const { MAX_TEXT_PIECE } = require("./outline.js");
   const { roleOf } = require("./roles.js");
   const { currentValueOf } = require("./states.js");
-  const { renderedText } = require("./visible-walk.js");
+  const { isMonospace, keepsSpaces, preservesSpaces, shownText } = require("./visible-walk.js");
 
   const MARKS = new Map([
     ["strong", "**"],
@@ -63,6 +63,27 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
     return columns > 1 ? Math.min(columns, 100) : 0;
   }
 
+  /**
+   * An ARIA table. It is written at its end, since a row with pinned columns comes in several pieces.
+   * @typedef {object} Grid
+   * @property {Map<number, Map<number, string>>} rows The cells' text, by row and column index.
+   * @property {Map<number, string> | null} row
+   * @property {number} rowIndex
+   * @property {number} nextColumn
+   */
+
+  /**
+   * Whether a block is a line or a passage of code, though it is not a pre.
+   * @param {Visibility} visibility
+   */
+  function isCodeBlock({ element, display, style }) {
+    if (display !== "block" || !preservesSpaces(style) || !isMonospace(style)) return false;
+    return !Element.prototype.querySelector.call(
+      element,
+      "a[href],table,iframe,input,textarea,select,img,[role]",
+    );
+  }
+
   /** @implements {Visitor} */
   class Markdown {
     /** @type {Item[]} */
@@ -77,6 +98,10 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
     #lists = [];
     /** @type {{columns: number, rows: number, cells: number} | null} */
     #table = null;
+    /** @type {Grid | null} */
+    #grid = null;
+    /** The fence that ends the last line of code. It is not written yet, since another line may follow. */
+    #openFence = "";
     #line = "";
     /** Marks that are written only if text follows. */
     #opening = "";
@@ -99,8 +124,9 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
         if (gap === "line" && this.#oneLine === 0) this.#endLine(paragraph);
         else if (gap !== "none") this.#space = true;
       };
+      if (tag === "br" && this.#verbatim > 0 && this.#oneLine === 0 && this.#line === "") this.#emit("");
       separate();
-      const close = visibility.visible ? this.#open(element, tag) : undefined;
+      const close = visibility.visible ? this.#open(element, tag, visibility) : undefined;
       this.#closers.push(() => {
         close?.();
         separate();
@@ -110,7 +136,9 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
 
     leave() {
       this.#closers.pop()?.();
-      if (this.#closers.length === 0) this.#endLine(false);
+      if (this.#closers.length > 0) return;
+      this.#endLine(false);
+      this.#closeFence();
     }
 
     /**
@@ -118,12 +146,13 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
      * @param {Visibility} visibility
      */
     text(text, visibility) {
-      if (this.#verbatim > 0 && this.#oneLine === 0) {
-        const [first, ...rest] = renderedText(text, visibility).split("\n");
-        if (first) this.#write(first);
-        for (const line of rest) {
-          this.#emit(this.#line);
-          this.#line = line;
+      if ((this.#verbatim > 0 && this.#oneLine === 0) || keepsSpaces(text, visibility)) {
+        for (const [index, line] of shownText(text, visibility).split("\n").entries()) {
+          if (index > 0 && this.#oneLine > 0) this.#space = true;
+          else if (index > 0) this.#breakLine();
+          // A mark before white space alone would be a mark around nothing.
+          if (/\S/.test(line) || (line && (this.#verbatim > 0 || !this.#opening))) this.#writeText(line);
+          else if (line) this.#line += line;
         }
         return;
       }
@@ -131,18 +160,33 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
       const words = text.trim().replace(/\s{2,}|[^\S ]/g, " ");
       if (/^\s/.test(text)) this.#space = true;
       if (words === "") return;
-      const escaped = this.#verbatim > 0 ? words : escapeMarkdown(words);
-      const safe = this.#table ? escaped.replaceAll("|", "\\|") : escaped;
-      this.#write(this.#line || this.#opening ? safe : safe.replace(/^[#>|~=+-]/, "\\$&"));
+      this.#writeText(words);
       this.#space = /\s$/.test(text);
+    }
+
+    /** @param {string} text */
+    #writeText(text) {
+      const escaped = this.#verbatim > 0 ? text : escapeMarkdown(text);
+      const safe =
+        (this.#table || this.#grid) && this.#oneLine > 0 ? escaped.replaceAll("|", "\\|") : escaped;
+      const startsLine = this.#verbatim === 0 && !this.#opening && !/\S/.test(this.#line);
+      this.#write(startsLine ? safe.replace(/^(\s*)([#>|~=+-])/, "$1\\$2") : safe);
+    }
+
+    #breakLine() {
+      if (this.#verbatim > 0) this.#emit(this.#line);
+      else if (/\S/.test(this.#line)) this.#endLine(false);
+      else this.#blankLine = true;
+      this.#line = "";
     }
 
     /**
      * @param {Element} element
      * @param {string} tag
+     * @param {Visibility} visibility
      * @returns {(() => void) | undefined} what to do at its end
      */
-    #open(element, tag) {
+    #open(element, tag, visibility) {
       if (this.#verbatim > 0) return undefined;
       if (tag === "a" && attrOf(element, "href") !== null) {
         const address = linkAddress(element);
@@ -154,14 +198,19 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
         return this.#describe(element, tag);
       if (this.#table && element instanceof HTMLTableCellElement) return this.#openCell(element, this.#table);
       if (this.#oneLine > 0) return undefined;
+      const closeGridPart =
+        visibility.plain || tag === "table" || this.#table ? undefined : this.#openGridPart(element);
+      if (closeGridPart) return closeGridPart;
       if (/^h[1-6]$/.test(tag)) return this.#wrap(`${"#".repeat(Number(tag[1]))} `, "");
       if (element instanceof HTMLTableElement) return this.#openTable(element);
       if (tag === "tr" && this.#table) return this.#openRow(this.#table);
-      if (tag === "pre") return this.#openCode(element);
+      if (tag === "pre" || (tag !== "li" && isCodeBlock(visibility)))
+        return this.#openCode(element, tag !== "pre");
       if (tag === "blockquote") return this.#indent("> ", "> ");
       if (tag === "hr") this.#write("---");
       if (hasOwnDocument(element, tag)) {
         this.#endLine(true);
+        this.#closeFence();
         this.items.push({ depth: 0, role: "iframe", name: "", element });
       }
       if (tag === "li") {
@@ -212,6 +261,7 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
      */
     #indent(first, rest) {
       this.#endLine(false);
+      this.#closeFence();
       this.#prefixes.push({ first, rest });
       return () => {
         this.#endLine(false);
@@ -219,19 +269,87 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
       };
     }
 
-    /** @param {Element} element */
-    #openCode(element) {
+    /**
+     * @param {Element} element
+     * @param {boolean} joins whether it shares a fence with the code blocks next to it
+     */
+    #openCode(element, joins) {
       let fence = "```";
       for (const [run] of (element.textContent ?? "").slice(0, 1 << 20).matchAll(/`{3,}/g)) {
         if (run.length >= fence.length) fence = `${run}\``;
       }
-      this.#emit(fence);
+      if (joins && this.#openFence === fence) [this.#openFence, this.#blankLine] = ["", false];
+      else this.#emit(fence);
       this.#verbatim++;
       return () => {
-        this.#verbatim--;
         this.#endLine(false);
-        this.#emit(fence);
+        this.#verbatim--;
+        this.#openFence = fence;
+        if (!joins || this.#prefixes.length > 0) this.#closeFence();
       };
+    }
+
+    #closeFence() {
+      const [fence, blankLine] = [this.#openFence, this.#blankLine];
+      if (!fence) return;
+      [this.#openFence, this.#blankLine] = ["", false];
+      this.#emit(fence);
+      this.#blankLine = blankLine;
+    }
+
+    /**
+     * @param {Element} element
+     * @returns {(() => void) | undefined}
+     */
+    #openGridPart(element) {
+      const role = roleOf(element);
+      const grid = this.#grid;
+      const numberOf = (/** @type {string} */ name) =>
+        Math.max(0, Number(attrOf(element, `aria-${name}`))) || 0;
+      if (!grid) {
+        if (role !== "grid" && role !== "treegrid" && role !== "table") return undefined;
+        const rows = new Map();
+        this.#grid = { rows, row: null, rowIndex: 0, nextColumn: 1 };
+        return () => {
+          this.#grid = null;
+          this.#writeGrid(rows);
+        };
+      }
+      if (role === "row") {
+        grid.rowIndex = numberOf("rowindex") || grid.rowIndex + 1;
+        grid.row = grid.rows.get(grid.rowIndex) ?? new Map();
+        grid.rows.set(grid.rowIndex, grid.row);
+        grid.nextColumn = Math.max(0, ...grid.row.keys()) + 1;
+        return undefined;
+      }
+      const { row } = grid;
+      if (!row || !/^((grid)?cell|(column|row)header)$/.test(role)) return undefined;
+      const column = numberOf("colindex") || grid.nextColumn;
+      grid.nextColumn = column + (numberOf("colspan") || 1);
+      this.#endLine(false);
+      this.#oneLine++;
+      return () => {
+        this.#oneLine--;
+        row.set(column, [row.get(column), this.#line.trimEnd()].filter(Boolean).join(" "));
+        this.#line = "";
+      };
+    }
+
+    /** @param {Grid["rows"]} byIndex */
+    #writeGrid(byIndex) {
+      const rows = [...byIndex]
+        .sort(([a], [b]) => a - b)
+        .map(([, row]) => row)
+        .filter((row) => row.size > 0);
+      const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))].sort((a, b) => a - b);
+      this.#endLine(true);
+      for (const row of rows) {
+        this.#emit(
+          `|${columns.map((column) => (row.get(column) ? ` ${row.get(column)} |` : " |")).join("")}`,
+        );
+        if (row === rows[0]) this.#emit(`|${" --- |".repeat(columns.length)}`);
+      }
+      this.#endLine(true);
     }
 
     /** @param {HTMLTableElement} element */
@@ -278,7 +396,7 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
 
     /** @param {boolean} paragraph */
     #endLine(paragraph) {
-      if (this.#line) this.#emit(this.#line);
+      if (this.#verbatim > 0 ? this.#line : /\S/.test(this.#line)) this.#emit(this.#line);
       this.#line = "";
       this.#space = false;
       this.#blankLine ||= paragraph && this.#verbatim === 0;
@@ -286,6 +404,7 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
 
     /** @param {string} line */
     #emit(line) {
+      this.#closeFence();
       let start = this.#blankLine && this.#started ? "\n" : "";
       for (const prefix of this.#prefixes.slice(0, 12)) {
         start += prefix.first;

@@ -3,13 +3,20 @@
 // section 4.3.2; the rules for each tag come from HTML-AAM, section 4.1.
 
 relayd.define("reading/names.js", ({ require, module }) => {
-  const { hrefOf, isPlain, keywordOf, MAX_TOKEN_LIST_UNITS } = require("../dom/attributes.js");
+  const {
+    attributeTokens,
+    hrefOf,
+    isPlain,
+    keywordOf,
+    MAX_TOKEN_LIST_UNITS,
+  } = require("../dom/attributes.js");
   const { labelsFor, referencedLabels } = require("../dom/labels.js");
   const {
     attrOf,
     childWithTag,
     firstChildOf,
     hasAnyAttribute,
+    hasMoreElementsThan,
     isElementNode,
     isTextNode,
     nextSiblingOf,
@@ -27,6 +34,7 @@ relayd.define("reading/names.js", ({ require, module }) => {
 
   const MAX_NAME_LENGTH = 300;
   const MAX_NAME_HINT_LENGTH = 60;
+  const MAX_ICON_ELEMENTS = 8;
   const MAX_NAME_DEPTH = 100;
   /** A step is a node, or a chunk of text. */
   const MAX_NAME_STEPS = 2000;
@@ -328,13 +336,41 @@ relayd.define("reading/names.js", ({ require, module }) => {
       tagOf(element) === "img" ? element : Element.prototype.querySelector.call(element, "img, use");
     const clues = [
       icon && lastPartOfAddress(attrOf(icon, "src") ?? hrefOf(icon)),
-      ...["data-testid", "data-test-id", "data-test", "name", "id", "class"].map((name) =>
-        attrOf(element, name),
-      ),
-      lastPartOfAddress(hrefOf(element)),
+      ...["data-testid", "data-test-id", "data-test", "name", "id"].map((name) => attrOf(element, name)),
     ];
-    const hint = clues.find((clue) => clue?.trim()) ?? "";
+    const hint =
+      clues.find((clue) => clue?.trim()) ||
+      iconNameOf(element) ||
+      firstClassesOf(element) ||
+      lastPartOfAddress(hrefOf(element));
     return shortenName(hint.slice(0, NAME_CHUNK_UNITS).replace(/\s+/g, " ").trim(), MAX_NAME_HINT_LENGTH);
+  }
+
+  /**
+   * Icon sets name their classes "set-picture".
+   * @param {Element} element
+   */
+  function iconNameOf(element) {
+    if (hasMoreElementsThan(element, MAX_ICON_ELEMENTS)) return "";
+    const icon = Element.prototype.querySelector.call(
+      element,
+      "svg[class*='-'], :is(i,span)[class*='-']:empty",
+    );
+    const classes = icon ? attributeTokens(icon, "class") : [];
+    const pictures = classes.filter(
+      (name) => name.includes("-") && !classes.some((other) => other.startsWith(`${name}-`)),
+    );
+    return pictures.map((name) => name.replace(/^.*\bicon-|^[^-]*-/, "")).join(" ");
+  }
+
+  /** @type {WeakMap<Element, string>} Classes come and go with an element's state, and its name should not. */
+  const firstSeenClasses = new WeakMap();
+
+  /** @param {Element} element */
+  function firstClassesOf(element) {
+    const classes = firstSeenClasses.get(element) || attributeTokens(element, "class").slice(0, 3).join(" ");
+    firstSeenClasses.set(element, classes);
+    return classes;
   }
 
   /**

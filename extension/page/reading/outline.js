@@ -20,15 +20,18 @@
 
 relayd.define("reading/outline.js", ({ require, module }) => {
   const { hasOwnDocument } = require("../dom/frames.js");
-  const { attrOf, firstChildOf, hasMoreElementsThan, tagOf } = require("../dom/nodes.js");
+  const { attrOf, firstChildOf, hasMoreElementsThan, shadowRootOf, tagOf } = require("../dom/nodes.js");
   const { clipText, splitText, withoutWhiteSpace } = require("../dom/strings.js");
   const { gapAround } = require("../dom/text-layout.js");
-  const { resolveVisibility } = require("../dom/visibility.js");
+  const { resolveVisibility, showsOwnText } = require("../dom/visibility.js");
   const { affordanceOf, NATIVE_CONTROLS } = require("./affordances.js");
-  const { nameHintOf, nameOf, ROLES_NAMED_BY_CONTENT } = require("./names.js");
+  const { contentsOf, isOperableCell } = require("./contents.js");
+  const { connectionOf } = require("./diagrams.js");
+  const { nameOf, ROLES_NAMED_BY_CONTENT } = require("./names.js");
   const { CONTROL_ROLES, implicitRoleOf, roleOf } = require("./roles.js");
-  const { currentValueOf, statesOf } = require("./states.js");
-  const { renderedText, VisibleWalk } = require("./visible-walk.js");
+  const { currentValueOf, statesOf, validationMessageOf } = require("./states.js");
+  const { fallbackNameOf, showsTick, shownChoiceOf } = require("./visible-labels.js");
+  const { keepsSpaces, shownText, VisibleWalk } = require("./visible-walk.js");
 
   const MAX_TEXT_PIECE = 1000;
   const MAX_OPTIONS = 50;
@@ -42,10 +45,15 @@ relayd.define("reading/outline.js", ({ require, module }) => {
   );
   const LEAF_ROLES = new Set(["img", "iframe", "progressbar", "meter"]);
   const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
+  /** Nothing inside these is a control of its own, unless it has a role or a label. */
+  const ATOMIC_ROLES = new Set(["button", "link", "checkbox", "radio", "switch"]);
+  const TICKABLE_ROLES = new Set(["", "link", "listitem", "menuitem", "option", "treeitem"]);
+  const LINE_TAGS = new Set(["path", "polyline", "line"]);
 
   /**
    * @typedef {object} Level
    * @property {Item | null} item
+   * @property {Item | null} control The nearest item with a ref, at this level or above.
    * @property {TextGap} gap
    * @property {string} nameText Text that is already part of a name, without white space.
    * @property {number} cellStart For a table cell, how many items came before it; otherwise -1.
@@ -65,25 +73,104 @@ relayd.define("reading/outline.js", ({ require, module }) => {
    * @param {Element} element
    * @param {string} role
    * @param {string} affordance
+   * @param {string} [ownText] its name, where its whole content would take in rows or other controls
    * @returns {Item}
    */
-  function controlItem(element, role, affordance) {
+  function controlItem(element, role, affordance, ownText) {
+    const isCell = CELL_ROLES.has(role);
     const fromContent =
       !CONTROL_ROLES.has(role) && (affordance === "clickable" || affordance === "draggable");
     const identity = identityOf(element, role, fromContent);
-    const states = statesOf(element, role);
-    const value = role === "link" && tagOf(element) === "a" ? undefined : currentValueOf(element, role);
-    const name = fromContent ? clipText(identity.name, MAX_INFERRED_NAME) : identity.name;
-    const offers = role && affordance ? [affordance] : [];
+    const states = statesOf(element, role) ?? [];
+    let value = role === "link" && tagOf(element) === "a" ? undefined : currentValueOf(element, role);
+    let name = ownText ?? identity.name;
+    if (fromContent && !isCell) name = clipText(name, MAX_INFERRED_NAME);
+    if (role && affordance && !(isCell && affordance === "clickable")) states.push(affordance);
+    if (
+      TICKABLE_ROLES.has(role) &&
+      !states.includes("checked") &&
+      !states.includes("selected") &&
+      showsTick(element)
+    )
+      states.push("ticked");
+    if (!name && !isCell && !CONTAINER_ROLES.has(role)) {
+      const fallback = fallbackNameOf(element, role);
+      name = clipText(fallback.name, MAX_INFERRED_NAME);
+      if (fallback.guessed) states.push("guessed");
+    }
+    if (role === "combobox" && !value) {
+      const shown = shownChoiceOf(element);
+      if (shown && shown !== name) value = shown;
+    }
     return {
       depth: 0,
       role: role || affordance || "generic",
-      name: name || nameHintOf(element),
+      name,
       value: value && clipText(value, MAX_TEXT_PIECE),
-      states: offers.length > 0 ? [...(states ?? []), ...offers] : states,
+      states: states.length > 0 ? states : undefined,
       element,
       identity,
     };
+  }
+
+  /**
+   * The item of something that can be operated although its role does not say so.
+   * @param {Visibility} visibility
+   * @param {string} role
+   * @param {string} affordance
+   * @returns {Item | null} null if it only wraps other controls
+   */
+  function inferredItem(visibility, role, affordance) {
+    const { element } = visibility;
+    const isCell = CELL_ROLES.has(role);
+    const namedByContent = affordance === "clickable" || affordance === "draggable";
+    const isLeaf = !hasMoreElementsThan(element, 0) && !shadowRootOf(element);
+    if (!namedByContent) return controlItem(element, role, affordance);
+    if (isLeaf)
+      return controlItem(
+        element,
+        role,
+        affordance,
+        firstChildOf(element) && !showsOwnText(visibility) ? authorNameOf(element) : undefined,
+      );
+    const { lines, hasImage, controls, whole } = contentsOf(element, visibility, isCell);
+    if (role === "row")
+      return lines.length > 0 || (affordance === "draggable" && controls.length < 2)
+        ? controlItem(element, role, affordance, "")
+        : null;
+    if (controls.length === 0 && whole) return controlItem(element, role, affordance);
+    if (affordance === "clickable" && !isCell) {
+      const framesCombobox = controls.some(
+        (each) => roleOf(each) === "combobox" && shownChoiceOf(each) === lines.join(" "),
+      );
+      if ((lines.length === 0 && !hasImage) || framesCombobox) return null;
+      if (!visibility.pointer && role !== "listitem" && CONTAINER_ROLES.has(role)) return null;
+    }
+    if (isCell && lines.length === 0 && controls.length === 1 && role === "gridcell") return null;
+    return controlItem(element, role, affordance, authorNameOf(element) || (lines[0] ?? ""));
+  }
+
+  /** @param {Element} element */
+  const authorNameOf = (element) => nameOf(element, "");
+
+  /**
+   * Whether an item is only a part of the control that it is in.
+   * @param {Item} item
+   * @param {Item} outer
+   */
+  function isPartOf(item, outer) {
+    const { element, role, name, identity } = item;
+    const sameName = withoutWhiteSpace(name) === withoutWhiteSpace(outer.name);
+    const unnamed = name === "" || item.states?.includes("guessed");
+    if (CONTROL_ROLES.has(role))
+      return role === outer.role && ATOMIC_ROLES.has(role) && role !== "link" && Boolean(sameName || unnamed);
+    if (!identity?.fromContent || !element) return false;
+    if (sameName || (name !== "" && name === outer.value)) return true;
+    return (
+      (ATOMIC_ROLES.has(outer.role) || outer.role === "combobox") &&
+      !authorNameOf(element) &&
+      (outer.role !== "combobox" || Boolean(unnamed))
+    );
   }
 
   /**
@@ -94,7 +181,11 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     const role = roleOf(element);
     if (CONTROL_ROLES.has(role)) return controlItem(element, role, "");
     const visibility = resolveVisibility(element);
-    return controlItem(element, role, visibility ? affordanceOf(element, tagOf(element), visibility) : "");
+    const affordance = visibility ? affordanceOf(element, tagOf(element), visibility) : "";
+    return (
+      (visibility && affordance && inferredItem(visibility, role, affordance)) ||
+      controlItem(element, role, affordance)
+    );
   }
 
   /** @implements {Visitor} */
@@ -110,6 +201,9 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     #depth = 0;
     #count = 0;
     #run = "";
+    /** Text that an earlier line has given as a name or a value, without white space. It is left out once. */
+    #said = "";
+    #lastName = "";
     maxOptions = MAX_OPTIONS;
 
     /**
@@ -119,34 +213,45 @@ relayd.define("reading/outline.js", ({ require, module }) => {
      */
     enter(element, tag, visibility) {
       const nameText = this.#levels.at(-1)?.nameText ?? "";
+      const outerControl = this.#levels.at(-1)?.control ?? null;
       /** @type {Level} */
-      const level = { item: null, gap: gapAround(tag, visibility.display), nameText, cellStart: -1 };
+      const level = {
+        item: null,
+        control: outerControl,
+        gap: gapAround(tag, visibility.display),
+        nameText,
+        cellStart: -1,
+      };
       const role = !visibility.visible
         ? ""
         : visibility.plain
           ? implicitRoleOf(element, tag)
           : roleOf(element);
-      const item = visibility.visible ? this.#itemOf(element, tag, role, visibility, nameText) : null;
+      let item = visibility.visible ? this.#itemOf(element, tag, role, visibility, nameText) : null;
+      if (item && outerControl && isPartOf(item, outerControl)) item = null;
       const labelled =
         tag === "label" && element instanceof HTMLLabelElement && visibility.visible ? element.control : null;
       if (item || labelled) level.gap = "line";
       this.#separate(level.gap);
 
+      const countBefore = this.#count;
       if (item) {
         level.item = item;
+        if (item.identity) level.control = item;
         item.depth = this.#depth++;
         if (item.element || item.name || LEAF_ROLES.has(role)) this.#add(item);
         else this.#waiting.push(item);
-        if (ROLES_NAMED_BY_CONTENT.has(role) || item.identity?.fromContent)
-          level.nameText = withoutWhiteSpace(item.name);
+        this.#noteWhatIsSaid(item, role, level);
       } else if (labelled) {
         const control = controlItem(labelled, roleOf(labelled), "");
         level.nameText = withoutWhiteSpace(control.name);
         // With the real control hidden, its label is the way to it.
         if (!resolveVisibility(labelled)?.visible) this.#add({ ...control, depth: this.#depth });
       }
-      if (CELL_ROLES.has(role)) level.cellStart = this.#count;
+      if (CELL_ROLES.has(role)) level.cellStart = countBefore;
       this.#levels.push(level);
+      const refusal = item?.states?.includes("invalid") && validationMessageOf(element);
+      if (refusal) this.#add({ depth: this.#depth, role: "alert", name: clipText(refusal, MAX_TEXT_PIECE) });
       if (tag === "select" && element instanceof HTMLSelectElement && item) this.#addOptions(element);
       if (tag === "img" && element instanceof HTMLImageElement && element.useMap && visibility.visible)
         this.#addAreas(element);
@@ -172,8 +277,19 @@ relayd.define("reading/outline.js", ({ require, module }) => {
         const draggable = !visibility.plain && attrOf(element, "draggable") === "true" ? "draggable" : "";
         return controlItem(element, role, draggable);
       }
-      const affordance = affordanceOf(element, tag, visibility);
-      if (affordance) return controlItem(element, role, affordance);
+      const connection = LINE_TAGS.has(tag) && connectionOf(element, visibility.style);
+      // A line is often drawn twice, to give it an edge.
+      if (connection)
+        return connection === this.#lastName ? null : { depth: 0, role: "connector", name: connection };
+      const affordance =
+        affordanceOf(element, tag, visibility) ||
+        (!visibility.plain && isOperableCell(element, role) ? "clickable" : "");
+      const inferred = affordance && inferredItem(visibility, role, affordance);
+      if (inferred) return inferred;
+      if (affordance && visibility.scrolls) return controlItem(element, role, "scrollable");
+      const cellStates = CELL_ROLES.has(role) && !visibility.plain && statesOf(element, role);
+      if (cellStates)
+        return { depth: 0, role, name: contentsOf(element, visibility).lines[0] ?? "", states: cellStates };
       if (LEAF_ROLES.has(role)) {
         const name = nameOf(element, role);
         const whole = currentValueOf(element, role);
@@ -188,9 +304,29 @@ relayd.define("reading/outline.js", ({ require, module }) => {
         role === "heading" && !Element.prototype.querySelector.call(element, NATIVE_CONTROLS);
       const name = labelled || plainHeading ? nameOf(element, role) : "";
       // A heading's name could include text that nobody sees, so only a simple one is named by it.
-      const named = labelled || !hasMoreElementsThan(element, 0);
+      const named = labelled || (!hasMoreElementsThan(element, 0) && showsOwnText(visibility));
       if (name && !labelled && nameText.includes(withoutWhiteSpace(name))) return null;
       return { depth: 0, role, name: named ? name : "", states: statesOf(element, role) };
+    }
+
+    /**
+     * Keeps the text that follows from repeating the item's name or value.
+     * @param {Item} item
+     * @param {string} role
+     * @param {Level} level
+     */
+    #noteWhatIsSaid({ name, value, identity, element, states }, role, level) {
+      const byContent = ROLES_NAMED_BY_CONTENT.has(role) || identity?.fromContent;
+      if (states?.includes("guessed") && !value) return;
+      if (role === "combobox" && element && tagOf(element) !== "select") {
+        const said = withoutWhiteSpace(value ?? name);
+        if (tagOf(element) !== "input") level.nameText = said;
+        else if (value && !currentValueOf(element, role)) this.#said = said;
+      } else if (byContent && (!identity || identity.name === name || name.endsWith("…"))) {
+        level.nameText = withoutWhiteSpace(name);
+      } else if (byContent) {
+        this.#said = withoutWhiteSpace(name) || this.#said;
+      }
     }
 
     /** @param {HTMLImageElement} image its map's links have no boxes, so no walk comes to them */
@@ -228,11 +364,12 @@ relayd.define("reading/outline.js", ({ require, module }) => {
      * @param {Visibility} visibility
      */
     text(text, visibility) {
-      if (this.#run === "" && !/\S/.test(text)) return;
-      const rendered = renderedText(text, visibility);
-      const doubled =
-        rendered[0] === " " && this.#run.endsWith(" ") && visibility.style.whiteSpaceCollapse === "collapse";
-      this.#run += doubled ? rendered.slice(1) : rendered;
+      const atStart = this.#run === "";
+      const dropsSpace =
+        (atStart || this.#run.endsWith(" ")) && /^\s/.test(text) && !keepsSpaces(text, visibility);
+      if (dropsSpace && atStart && !/\S/.test(text)) return;
+      const shown = shownText(text, visibility);
+      this.#run += dropsSpace ? (atStart ? shown.trimStart() : shown.replace(/^ /, "")) : shown;
       if (this.#run.length > MAX_TEXT_PIECE * 16) this.#flush();
     }
 
@@ -257,11 +394,16 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     }
 
     #flush() {
-      const text = this.#run.trim();
+      const run = this.#run.trimEnd();
+      // The indent of the first line stays, and blank lines before it go.
+      const text = run.slice(run.lastIndexOf("\n", run.length - run.trimStart().length) + 1);
       // Without a name to compare it with, white space is not stripped from a huge text.
       const nameText = this.#levels.at(-1)?.nameText || undefined;
       this.#run = "";
       if (text === "" || nameText?.includes(withoutWhiteSpace(text))) return;
+      const said = this.#said;
+      this.#said = "";
+      if (said && said === withoutWhiteSpace(text)) return;
       for (const name of splitText(text, MAX_TEXT_PIECE))
         this.#add({ depth: this.#depth, role: "text", name });
     }
@@ -270,6 +412,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     #add(item) {
       if (this.#waiting.length > 0) this.items.push(...this.#waiting.splice(0));
       this.items.push(item);
+      this.#lastName = item.name;
       this.#count++;
     }
   }

@@ -6,7 +6,7 @@ relayd.define("reading/states.js", ({ require, module }) => {
   const { attrOf, hasAnyAttribute, parentOf, tagOf } = require("../dom/nodes.js");
   const { wordSet } = require("../dom/strings.js");
   const { isOrIsWithin } = require("../dom/tree.js");
-  const { maskedValueOf } = require("../masking/masked-text.js");
+  const { maskedValueOf, maskText } = require("../masking/masked-text.js");
   const { enteredText, isSecretField, isSecretOption } = require("../masking/secrets.js");
   const { CONTROL_ROLES } = require("./roles.js");
 
@@ -53,6 +53,8 @@ relayd.define("reading/states.js", ({ require, module }) => {
       (affirmed("invalid") || (isField && element.matches(":user-invalid"))) && "invalid",
       affirmed("current") && "current",
       (native("multiple") || aria("multiselectable") === "true") && "multiple",
+      /^(ascending|descending|other)$/.test(aria("sort")) && `sorted=${aria("sort")}`,
+      Number(aria("rowcount")) > 0 && `rows=${Number(aria("rowcount"))}`,
       role === "heading" && `level=${headingLevel(element)}`,
       element instanceof HTMLInputElement &&
         FORMATTED_INPUT_TYPES.has(element.type) &&
@@ -137,6 +139,18 @@ relayd.define("reading/states.js", ({ require, module }) => {
     return String(/** @type {HTMLProgressElement} */ (element).value ?? "");
   }
 
+  /**
+   * What the browser says of a field that it has refused, or "".
+   * @param {Element} element
+   */
+  function validationMessageOf(element) {
+    if (!FORM_FIELD_TAGS.has(tagOf(element))) return "";
+    const { validity, validationMessage } = /** @type {HTMLInputElement} */ (element);
+    if (!validationMessage || !element.matches(":user-invalid")) return "";
+    // A message may quote the value, or give its length.
+    return isSecretField(element) && !validity.valueMissing ? "" : maskText(validationMessage);
+  }
+
   module.exports = {
     checkedKeyword,
     currentValueOf,
@@ -145,5 +159,6 @@ relayd.define("reading/states.js", ({ require, module }) => {
     RANGE_ROLES,
     statesOf,
     TEXT_ENTRY_ROLES,
+    validationMessageOf,
   };
 });

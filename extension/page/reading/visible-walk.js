@@ -14,6 +14,7 @@
 relayd.define("reading/visible-walk.js", ({ require, module }) => {
   const { PageError } = require("../dom/errors.js");
   const {
+    attrOf,
     firstChildOf,
     nextSiblingOf,
     nodeTypeOf,
@@ -24,6 +25,8 @@ relayd.define("reading/visible-walk.js", ({ require, module }) => {
   const { TEXTLESS_TAGS } = require("../dom/text-layout.js");
   const { resolveVisibility, showsOwnText, visibilityOf } = require("../dom/visibility.js");
   const { maskedTextOf } = require("../masking/masked-text.js");
+
+  const MAX_REORDERED = 1000;
 
   /**
    * @typedef {object} OpenElement
@@ -50,11 +53,11 @@ relayd.define("reading/visible-walk.js", ({ require, module }) => {
      * @param {Element | null} root
      * @param {Visitor} visitor
      * @param {typeof maskedTextOf} [textOf]
+     * @param {Visibility | null} [visibility] the root's
      */
-    constructor(root, visitor, textOf = maskedTextOf) {
+    constructor(root, visitor, textOf = maskedTextOf, visibility = root && resolveVisibility(root)) {
       this.#textOf = textOf;
       this.#visitor = visitor;
-      const visibility = root && resolveVisibility(root);
       if (root && visibility) this.#enter(root, tagOf(root), visibility);
     }
 
@@ -135,6 +138,8 @@ relayd.define("reading/visible-walk.js", ({ require, module }) => {
         listed = [...element.children].filter((child) => tagOf(child) === "summary").slice(0, 1);
       } else if (next && visibility.display !== "inline" && visibility.style.contentVisibility === "hidden") {
         listed = [];
+      } else if (next && !visibility.plain) {
+        listed = inGridOrder(parent);
       }
       this.#open.push({
         element,
@@ -150,6 +155,51 @@ relayd.define("reading/visible-walk.js", ({ require, module }) => {
   }
 
   /**
+   * A grid that reuses its rows and cells places them by style, and numbers them to give their order.
+   * @param {Node} parent
+   * @returns {Node[] | null} last first; null if the tree's order is right
+   */
+  function inGridOrder(parent) {
+    const { firstElementChild: first, childElementCount: count } = /** @type {Element} */ (parent);
+    if (!(first instanceof Element) || !(count <= MAX_REORDERED)) return null;
+    const name = ["aria-colindex", "aria-rowindex"].find((each) => attrOf(first, each) !== null);
+    if (!name) return null;
+    const children = [.../** @type {Element} */ (parent).children];
+    const indexOf = (/** @type {Element} */ child) => Number(attrOf(child, name));
+    if (!children.every(indexOf)) return null;
+    const sorted = children.toSorted((a, b) => indexOf(a) - indexOf(b));
+    return sorted.some((child, index) => child !== children[index]) ? sorted.reverse() : null;
+  }
+
+  /**
+   * Whether the page shows the spaces at the start of this text, and runs of them.
+   * @param {string} text
+   * @param {Visibility} visibility
+   */
+  function keepsSpaces(text, { style }) {
+    if (text.includes("\u00a0") && (text.includes("\u00a0\u00a0") || isMonospace(style))) return true;
+    return /^\s|\s\s|[\n\t]/.test(text) && preservesSpaces(style);
+  }
+
+  /** @param {CSSStyleDeclaration} style */
+  const preservesSpaces = ({ whiteSpaceCollapse }) =>
+    whiteSpaceCollapse === "preserve" || whiteSpaceCollapse === "break-spaces";
+  /** @param {CSSStyleDeclaration} style */
+  const isMonospace = (style) => /mono|courier|consol|menlo/i.test(style.fontFamily);
+
+  /**
+   * The text as it is shown. In code, a no-break space is only there to be kept, and becomes a plain one.
+   * @param {string} text
+   * @param {Visibility} visibility
+   */
+  function shownText(text, visibility) {
+    const rendered = renderedText(text, visibility);
+    return text.includes("\u00a0") && isMonospace(visibility.style)
+      ? rendered.replaceAll("\u00a0", " ")
+      : rendered;
+  }
+
+  /**
    * @param {string} text
    * @param {Visibility} visibility
    */
@@ -158,5 +208,5 @@ relayd.define("reading/visible-walk.js", ({ require, module }) => {
     return text.replace(/[ \n\t\r\f]+/g, " ");
   }
 
-  module.exports = { renderedText, VisibleWalk };
+  module.exports = { isMonospace, keepsSpaces, preservesSpaces, renderedText, shownText, VisibleWalk };
 });

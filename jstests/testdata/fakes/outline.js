@@ -80,6 +80,7 @@ Object.assign(globalThis, {
   HTMLImageElement: tagClass("img"),
   HTMLObjectElement: tagClass("object"),
   HTMLOListElement: tagClass("ol"),
+  SVGElement: tagClass("svg"),
   HTMLTableElement: tagClass("table"),
   HTMLTableCellElement: tagClass("td", "th"),
   crypto: { getRandomValues: (array) => array },

@@ -43,6 +43,8 @@ function computeStyle(element, parent) {
   const style = {
     display: "inline",
     opacity: "1",
+    color: "rgb(0, 0, 0)",
+    backgroundColor: "rgba(0, 0, 0, 0)",
     filter: "none",
     position: "static",
     overflow: "visible",
