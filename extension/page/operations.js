@@ -11,7 +11,15 @@ relayd.define("operations.js", ({ require, module }) => {
   const { continueWalk } = require("./reading/walks.js");
   const { pointFromFrame } = require("./input/aim.js");
   const { reportChanges } = require("./input/changes.js");
-  const { enterField, readField, readFields, registerField, registerFields } = require("./input/fill.js");
+  const { copyEditor, isEditorAt } = require("./input/code-editors.js");
+  const {
+    enterField,
+    readCode,
+    readField,
+    readFields,
+    registerField,
+    registerFields,
+  } = require("./input/fill.js");
   const { observe, prepare } = require("./input/prepare.js");
   const { scrollPage } = require("./input/scrolling.js");
   const { synthesize } = require("./input/synthetic.js");
@@ -34,6 +42,8 @@ relayd.define("operations.js", ({ require, module }) => {
 
     prepareListenerScan,
     continueWalk,
+    copyEditor,
+    isEditorAt,
     queryElement,
     checkTarget,
     countMatches,
@@ -54,6 +64,7 @@ relayd.define("operations.js", ({ require, module }) => {
     registerField,
     registerFields,
     enterField,
+    readCode,
     readField,
     readFields,
     readTyped,

@@ -16,6 +16,9 @@ import { dialogFailure } from "../sessions/call.js";
  * @typedef {{index: number, values: string[], frame: import("../page-client/page.js").Frame, kind: FieldKind}} Field
  */
 
+/** @type {import("../../page/protocol.js").SyntheticInput} Many pages read a field only when a key comes up. */
+const KEY_RELEASE = { type: "keyUp", key: "Unidentified", code: "", windowsVirtualKeyCode: 0, modifiers: 0 };
+
 /** @param {Asked} asked */
 const valuesOf = ({ value, values }) => values ?? (value === undefined ? [] : [value]);
 
@@ -93,7 +96,7 @@ async function enter(action, field, again = false) {
     await pressAndRelease(action, aimed);
     // From the mixed state, the page decides where the first click leads.
     if (ready.value === "mixed" && !again) await enter(action, field, true);
-  } else if (kind === "select" || kind === "picker") {
+  } else if (kind === "select" || kind === "picker" || ready.pasted) {
     call.acted = true;
     sender.synthetic = true;
   } else {
@@ -107,6 +110,7 @@ async function enter(action, field, again = false) {
       field,
       pieces.map((text) => ({ type: "text", text })),
     );
+    if (kind === "text") await sender.send(field, [KEY_RELEASE]);
   }
 }
 
@@ -144,6 +148,7 @@ async function enterAll(action, fields) {
 async function read(action, field, pasted = false) {
   const { call, tab, sender } = action;
   const { frame, index, values, kind } = field;
+  if (kind === "code") return (await callFrame(call, tab, frame, "readCode", { index, values })).value;
   const { value: visible } = await callFrame(call, tab, frame, "readField", { index, values });
   if (visible.delivered || kind !== "editor") return visible;
   // The editor may draw only the lines in view.
@@ -169,7 +174,7 @@ async function readBack(action, fields) {
   const reports = [];
   let refused;
   // Reading an editor can take input, which may change the fields after it.
-  const together = inOneDocument(fields) && fields.every(({ kind }) => kind !== "editor");
+  const together = inOneDocument(fields) && fields.every(({ kind }) => kind !== "editor" && kind !== "code");
   const input = { fields: fields.map(({ index, values }) => ({ index, values })) };
   const all = together
     ? (await callFrame(action.call, action.tab, fields[0].frame, "readFields", input)).value

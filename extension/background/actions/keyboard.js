@@ -33,10 +33,11 @@ export const press = withReceipt(async (action, { key, phase }) => {
  * @param {InputAction} action
  * @param {SyntheticInput[]} events
  * @param {number} [pressedKeys] the modifiers that are down afterwards
+ * @param {string} [note]
  */
-async function stroke(action, events, pressedKeys = action.tab.pressed.modifiers) {
+async function stroke(action, events, pressedKeys = action.tab.pressed.modifiers, note = "") {
   const aimed = await aim(action.call, action.tab, {}, { observe: true });
-  action.facts = {};
+  action.facts = { note };
   await action.begin(aimed);
   await action.sendInput(() => action.sender.send(aimed, events));
   action.tab.pressed.modifiers = pressedKeys;
@@ -52,17 +53,21 @@ async function stroke(action, events, pressedKeys = action.tab.pressed.modifiers
 async function typeCharacters(action, aimed, characters) {
   const { call, tab, sender } = action;
   const documents = tab.documents;
-  const burst = aimed.box ? 1 : CHARACTERS_PER_BURST;
-  for (let sent = 0; sent < characters.length; sent += burst) {
+  // Any key may move the focus into a frame that is withheld, and the next one must not follow it there.
+  const nearFrames = aimed.frame.hasFrames || Boolean(aimed.frame.parent);
+  for (let sent = 0, burst = 0; sent < characters.length; sent += burst) {
+    // The first key may open the field that takes the rest, as in a grid's cell.
+    const opens = !aimed.editable && sent <= 1;
+    burst = aimed.box || nearFrames || (opens && sent === 0) ? 1 : CHARACTERS_PER_BURST;
     const progress = `${sent} of ${characters.length} characters had been typed, and up to ${Math.min(burst, characters.length - sent)} more may have been.`;
     const stopped = (/** @type {string} */ why) =>
       new Failure("outcome_unknown", `${why} ${progress}`, "Read the field, and enter the rest.");
     if (tab.documents !== documents) throw stopped("The page was replaced.");
     try {
       // A page may pass the focus on as late as its next frame.
-      if (sent > 0 && aimed.box) await callFrame(call, tab, aimed.frame, "changes", { afterFrame: true });
-      // The focus may have moved on, perhaps into a frame that is withheld.
-      if (sent > 0 && aimed.frame.hasFrames) await aim(call, tab, {}, {});
+      if (sent > 0 && (aimed.box || opens))
+        await callFrame(call, tab, aimed.frame, "changes", { afterFrame: true });
+      if (sent > 0 && nearFrames) await aim(call, tab, {}, {});
       await sender.send(aimed, characters.slice(sent, sent + burst).flatMap(characterEvents));
     } catch (error) {
       if (tab.dialog)
@@ -99,11 +104,13 @@ export const type = withReceipt(async (action, payload) => {
       action.facts.changed = text !== "" && read.delivered;
       if (read.fields.length > 1)
         action.facts.note = `The page moved the focus on, so the text went to ${read.fields.length} fields.`;
+      if (read.consumed) action.facts.note = "The page took the text out of the field.";
       if (!read.delivered) throw rejection(action.facts.fields.at(-1), await action.receipt());
     }
   }
+  if (aimed.note) action.facts.note = aimed.note;
   if (!aimed.textual) await action.settle(payload.submit ? { graceMs: 0 } : {});
   const typed = await action.receipt(text === "" ? undefined : ["keydown", "input"]);
   if (!payload.submit || tab.dialog || tab.gone || action.leftPage) return typed;
-  return withSubmit(typed, await stroke(action, strokeEvents("Enter")), "Enter");
+  return withSubmit(typed, await stroke(action, strokeEvents("Enter"), undefined, aimed.note), "Enter");
 });

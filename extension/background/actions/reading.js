@@ -43,6 +43,7 @@ async function startWalk(call, tab, options, plan) {
    * @param {Where} [root]
    */
   const start = async (frame, root) => {
+    if (root && options.kind === "markdown") await callFrame(call, tab, frame, "copyEditor", root);
     const walk = new Walk(frame, { ...options, root });
     if (call.internal) walk.id = INTERNAL_WALK;
     walk.listenersKnown = !fromTop || options.kind !== "outline";
@@ -146,6 +147,11 @@ export async function queryElement(call, tab) {
    * @param {Where} where
    */
   const describe = async (frame, where) => {
+    if ((await callFrame(call, tab, frame, "isEditorAt", where)).value) {
+      // An editor copies only while it has the focus, which a tab in the background lacks.
+      await wake(call, tab).catch(ignoreChromeError);
+      await callFrame(call, tab, frame, "copyEditor", where);
+    }
     const { node, box, ...found } = (await callFrame(call, tab, frame, "queryElement", where)).value;
     if (!node) return { exists: false, count: 0 };
     const [{ ref }] = await withRefs(call, tab, frame, [node]);

@@ -21,6 +21,7 @@ import { atTarget, inTopViewport, isGiven, retryUntilReady } from "../page-clien
  * @property {boolean} [editable]
  * @property {boolean} [multiline]
  * @property {boolean} [textual]
+ * @property {string} [note] What the receipt of typing there cannot show.
  * @property {boolean} [opaque] What it draws cannot be compared.
  */
 

@@ -4,6 +4,8 @@
 /** @import { Where } from "../reading/targets.js" */
 
 relayd.define("features/query.js", ({ require, module }) => {
+  const { keyInputOf, surfaceOf } = require("../dom/editor-surfaces.js");
+  const { drawnTextOf, takeCopiedText } = require("../reading/editor-lines.js");
   const { boxOf } = require("../dom/geometry.js");
   const { flatContains, openModal } = require("../dom/tree.js");
   const { clampUtf8Bytes } = require("../dom/utf8.js");
@@ -28,7 +30,7 @@ relayd.define("features/query.js", ({ require, module }) => {
     const modal = openModal();
     const perceived =
       Boolean(resolveVisibility(element)?.visible) && (!modal || flatContains(modal, element));
-    const value = isEditor(element) ? editorText(element, maskedTextOf) : currentValueOf(element, item.role);
+    const value = wholeValueOf(surfaceOf(element) ?? element, item.role);
     return {
       count: matches.length,
       node: wireNode(item),
@@ -39,6 +41,17 @@ relayd.define("features/query.js", ({ require, module }) => {
       value: value && clampUtf8Bytes(value, 65_536).value,
       box: { x, y, width, height },
     };
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   */
+  function wholeValueOf(element, role) {
+    const copied = takeCopiedText(element);
+    if (copied !== undefined) return copied;
+    if (keyInputOf(element)) return drawnTextOf(element).text;
+    return isEditor(element) ? editorText(element, maskedTextOf) : currentValueOf(element, role);
   }
 
   /** @param {{where: Where}} input */

@@ -1,9 +1,11 @@
 "use strict";
 // Classifies, focuses and reads the fields that take input.
 
-/** @typedef {"text" | "editor" | "picker" | "select" | "toggle"} FieldKind */
+/** @typedef {"text" | "editor" | "code" | "picker" | "select" | "toggle"} FieldKind */
 
 relayd.define("input/fields.js", ({ require, module }) => {
+  const { keyInputOf, surfaceOf } = require("../dom/editor-surfaces.js");
+  const { drawnTextOf } = require("../reading/editor-lines.js");
   const { PageError } = require("../dom/errors.js");
   const { attrOf, shadowRootOf, tagOf } = require("../dom/nodes.js");
   const { gapAround } = require("../dom/text-layout.js");
@@ -36,6 +38,7 @@ relayd.define("input/fields.js", ({ require, module }) => {
    * @returns {FieldKind | null}
    */
   function fieldKindOf(element) {
+    if (keyInputOf(element)) return "code";
     if (element instanceof HTMLSelectElement) return "select";
     if (element instanceof HTMLTextAreaElement) return "text";
     if (element instanceof HTMLInputElement && TYPED_INPUTS.has(element.type)) return "text";
@@ -49,12 +52,14 @@ relayd.define("input/fields.js", ({ require, module }) => {
    * @param {Element} element
    */
   function fieldIn(element) {
-    if (fieldKindOf(element)) return element;
+    if (fieldKindOf(element)) return surfaceOf(element) ?? element;
     if (element instanceof HTMLLabelElement && element.control) return element.control;
-    const inner = (shadowRootOf(element) ?? element).querySelectorAll(
-      "input:not([type=hidden]),textarea,select,[contenteditable=true]",
-    );
-    return inner.length === 1 && element !== document.body ? inner[0] : element;
+    const inner = [
+      ...(shadowRootOf(element) ?? element).querySelectorAll(
+        "input:not([type=hidden]),textarea,select,[contenteditable=true],[role=textbox],[role=slider]",
+      ),
+    ].filter((field) => attrOf(field, "aria-hidden") !== "true");
+    return inner.length === 1 && element !== document.body ? (surfaceOf(inner[0]) ?? inner[0]) : element;
   }
 
   /**
@@ -123,6 +128,7 @@ relayd.define("input/fields.js", ({ require, module }) => {
       return state === "true" || state === "mixed" ? state : "false";
     }
     if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+    if (keyInputOf(field)) return drawnTextOf(field).text;
     return editorText(field, (node) => node.data);
   }
 
@@ -142,16 +148,21 @@ relayd.define("input/fields.js", ({ require, module }) => {
    * @param {"all" | "caret"} selection at the caret if it has the focus already, and otherwise at its end
    */
   function focusField(element, selection) {
-    const hadFocus = focusedElement() === element && document.hasFocus();
-    const field = /** @type {HTMLElement} */ (element);
+    const field = keyInputOf(element) ?? /** @type {HTMLElement} */ (element);
+    const earlier = focusedElement();
+    const hadFocus = earlier === field && document.hasFocus();
     field.focus({ preventScroll: true });
+    const focused = focusedElement();
+    // A box may only stand for the real one, which opens as it gets the focus.
+    const passedOn = focused && focused !== field && focused !== earlier && fieldKindOf(focused) === "text";
+    if (selection === "caret" && passedOn) return;
     if (
       !flatContains(field, focusedElement()) &&
       !(isEditor(field) && flatContains(focusedElement() ?? field, field))
     ) {
       throw rejected(field, "did not take the focus", "Click it first, and see what the page does.");
     }
-    if (selection === "caret" && hadFocus) return;
+    if (field !== element || (selection === "caret" && hadFocus)) return;
     if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
     else if (isEditor(field)) getSelection()?.selectAllChildren(field);
     else return;
@@ -177,8 +188,9 @@ relayd.define("input/fields.js", ({ require, module }) => {
    * @param {string} value
    */
   function reportField(field, value) {
-    const masked = isSecretField(field);
-    return { masked, value: masked ? "" : maskedValueOf(field, value), node: wireNode(itemFor(field)) };
+    const input = keyInputOf(field) ?? field;
+    const masked = isSecretField(input);
+    return { masked, value: masked ? "" : maskedValueOf(input, value), node: wireNode(itemFor(field)) };
   }
 
   module.exports = {

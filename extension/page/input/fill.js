@@ -5,6 +5,7 @@
 /** @import { FieldKind } from "./fields.js" */
 
 relayd.define("input/fill.js", ({ require, module }) => {
+  const { isTerminal, keyInputOf } = require("../dom/editor-surfaces.js");
   const { labelsOf } = require("../dom/labels.js");
   const { clipText, normalizeForSearch } = require("../dom/strings.js");
   const { resolveVisibility } = require("../dom/visibility.js");
@@ -13,6 +14,7 @@ relayd.define("input/fill.js", ({ require, module }) => {
   const { roleOf } = require("../reading/roles.js");
   const { targetOf } = require("../reading/targets.js");
   const { aimAt } = require("./aim.js");
+  const { replaceText, wholeTextOf } = require("./code-editors.js");
   const {
     currentField,
     fieldIn,
@@ -64,6 +66,7 @@ relayd.define("input/fill.js", ({ require, module }) => {
     const [value] = values;
     if (!kind)
       throw rejected(field, "is not a field", "Use click for buttons and menus, and upload for files.");
+    if (isTerminal(field)) throw rejected(field, "is a terminal", "Use type, with submit to press Enter.");
     if (kind === "select") return kind;
     if (values.length !== 1) throw rejected(field, "takes one value", "Give value, and not values.");
     if (kind === "toggle" && !/^(true|false)$/.test(value))
@@ -144,11 +147,11 @@ relayd.define("input/fill.js", ({ require, module }) => {
    *   | {step: "leave"}
    *   | {step: "paste", values: string[]}
    * )} input step: only take the focus from it, or only offer it the text as a paste
-   * @returns {Promise<{value?: string, empty?: boolean, collapses?: boolean}>}
+   * @returns {Promise<{value?: string, empty?: boolean, collapses?: boolean, pasted?: boolean}>}
    */
   async function enterField(input) {
     const field = /** @type {HTMLElement} */ (targetFields[input.index]);
-    if (input.step === "leave") field.blur();
+    if (input.step === "leave") (keyInputOf(field) ?? field).blur();
     if (input.step === "paste") exchangeText(field, "paste", input.values[0]);
     if (input.step) return {};
     const { values, attempt } = input;
@@ -158,6 +161,11 @@ relayd.define("input/fill.js", ({ require, module }) => {
     if (kind === "toggle") return { value: unmaskedValueOf(field) };
     requireWritable(field);
     await aimAt(field, { attempt, enabled: true, steady: false });
+    const keyInput = keyInputOf(field);
+    if (keyInput) {
+      focusField(field, "all");
+      return { pasted: await replaceText(keyInput, values[0]) };
+    }
     if (kind === "text" || kind === "editor") {
       focusField(field, "all");
       const collapses = kind === "editor" && getComputedStyle(field).whiteSpaceCollapse === "collapse";
@@ -182,10 +190,26 @@ relayd.define("input/fill.js", ({ require, module }) => {
     return { delivered: isDelivered(field, values[0], value), ...reportField(field, value) };
   }
 
+  /** @param {{index: number, values: string[]}} input */
+  async function readCode({ index, values }) {
+    const field = targetFields[index];
+    const value = ((await wholeTextOf(field)) ?? unmaskedValueOf(field)).replaceAll("\r\n", "\n");
+    const wanted = values[0].replace(/\r\n?/g, "\n");
+    return { delivered: value === wanted || (value === "" && wanted === "\n"), ...reportField(field, value) };
+  }
+
   /** @param {{fields: Parameters<typeof readField>[0][]}} input */
   function readFields({ fields }) {
     return fields.map(readField);
   }
 
-  module.exports = { enterField, readField, readFields, registerField, registerFields, targetFields };
+  module.exports = {
+    enterField,
+    readCode,
+    readField,
+    readFields,
+    registerField,
+    registerFields,
+    targetFields,
+  };
 });

@@ -15,6 +15,7 @@
  */
 
 relayd.define("input/prepare.js", ({ require, module }) => {
+  const { surfaceOf } = require("../dom/editor-surfaces.js");
   const { frameHandleOf, isFrameElement } = require("../dom/frames.js");
   const { frameGeometry } = require("../dom/geometry.js");
   const { tagOf } = require("../dom/nodes.js");
@@ -48,7 +49,7 @@ relayd.define("input/prepare.js", ({ require, module }) => {
       const point = where.point && { x: (where.point.x - x) / scale, y: (where.point.y - y) / scale };
       return { frame: frameHandleOf(named), point };
     }
-    const element = direct ? controlAround(named) : typing ? fieldIn(named) : named;
+    const element = direct ? controlAround(named) : typing ? fieldIn(named) : (surfaceOf(named) ?? named);
     if (where.point && enabled) requireEnabled(element);
     const aim = direct
       ? { point: where.point }
@@ -63,7 +64,7 @@ relayd.define("input/prepare.js", ({ require, module }) => {
       ...aim,
       ...(typing && beginTyping(element)),
       node: whole ? undefined : wireNode(itemFor(element)),
-      editable: ["text", "editor"].includes(fieldKindOf(element) ?? ""),
+      editable: ["text", "editor", "code"].includes(fieldKindOf(element) ?? ""),
       opaque: tagOf(element) === "canvas",
     };
   }

@@ -119,11 +119,26 @@ relayd.define("input/synthetic.js", ({ require, module }) => {
     return clipboardData.getData("text/plain");
   }
 
+  /**
+   * Offers a key to the page's own handlers. The browser does nothing with it.
+   * @param {Element} element
+   * @param {string} key
+   * @param {number} keyCode
+   * @param {KeyboardEventInit} [more]
+   * @returns {boolean} whether the page took it
+   */
+  function offerKey(element, key, keyCode, more) {
+    const init = { ...BUBBLING, key, code: key, keyCode, ...more };
+    const taken = !element.dispatchEvent(new KeyboardEvent("keydown", init));
+    element.dispatchEvent(new KeyboardEvent("keyup", init));
+    return taken;
+  }
+
   /** @param {Element} field */
   function announceChange(field) {
     field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
     field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  module.exports = { announceChange, BUBBLING, exchangeText, synthesize };
+  module.exports = { announceChange, BUBBLING, exchangeText, offerKey, synthesize };
 });

@@ -2,21 +2,31 @@
 // The page's part in `type`: it records the fields that keys go to, and reads them back.
 
 relayd.define("input/typing.js", ({ require, module }) => {
+  const { isTerminal } = require("../dom/editor-surfaces.js");
   const { boxOf } = require("../dom/geometry.js");
-  const { focusedElement } = require("../dom/tree.js");
+  const { flatParentOf, focusedElement } = require("../dom/tree.js");
+  const { isSecretField, knownSecretFields } = require("../masking/secrets.js");
+  const { drawnTextOf } = require("../reading/editor-lines.js");
+  const { controlAround } = require("../reading/targets.js");
   const { currentField, fieldKindOf, reportField, requireWritable, unmaskedValueOf } = require("./fields.js");
   const { isDelivered, normalizeEditorText } = require("./value-match.js");
 
+  const MAY_REWORK = "An editor may indent what is typed, or close brackets. Use fill to set text as it is.";
+  // How far from a field the page may show the keys that it took out of it.
+  const ECHO_LEVELS = 3;
+
   /**
-   * @type {{before: Map<Element, string>, around: string[] | null, replaces: boolean} | null} before: each
+   * @type {{before: Map<Element, string>, around: string[] | null, replaces: boolean, region: Element, regionText: string} | null} before: each
    *   field that keys went to, with its earlier value. around: the first one's text on both sides of the caret.
    */
   let typing = null;
 
   function recordTypedField() {
     const field = focusedElement();
-    if (typing && field && !typing.before.has(field) && fieldKindOf(field) === "text")
-      typing.before.set(field, unmaskedValueOf(field));
+    if (!typing || !field || typing.before.has(field) || fieldKindOf(field) !== "text") return;
+    // The rest of a secret is one too, wherever the page sends it.
+    if ([...typing.before.keys()].some(isSecretField)) knownSecretFields.add(field);
+    typing.before.set(field, unmaskedValueOf(field));
   }
 
   /**
@@ -29,13 +39,22 @@ relayd.define("input/typing.js", ({ require, module }) => {
     return start === null || end === null ? null : [value.slice(0, start), value.slice(end)];
   }
 
-  /** @param {Element} field */
-  function beginTyping(field) {
+  /** @param {Element} target */
+  function beginTyping(target) {
+    const focused = controlAround(focusedElement() ?? target);
+    const field = fieldKindOf(focused) ? focused : target;
     const kind = fieldKindOf(field);
     typing = null;
+    if (kind === "code")
+      return { textual: false, note: isTerminal(field) ? drawnTextOf(field).note : MAY_REWORK };
     if (kind !== "text" && kind !== "editor") return { textual: false };
     requireWritable(field);
+    let region = field;
+    for (let level = 0; level < ECHO_LEVELS && region !== document.body; level++)
+      region = flatParentOf(region) ?? region;
     typing = {
+      region,
+      regionText: region.textContent ?? "",
       before: new Map([[field, unmaskedValueOf(field)]]),
       around: aroundCaret(field),
       replaces: getSelection()?.type === "Range",
@@ -50,7 +69,7 @@ relayd.define("input/typing.js", ({ require, module }) => {
   /** @param {{text: string}} input */
   function readTyped({ text }) {
     if (!typing) return null;
-    const { before, around, replaces } = typing;
+    const { before, around, replaces, region, regionText } = typing;
     typing = null;
     const fields = [...before.keys()].map(currentField);
     const [field] = fields;
@@ -68,7 +87,17 @@ relayd.define("input/typing.js", ({ require, module }) => {
       (around && fields.length === 1
         ? hasValue(around.join(text))
         : hasValue(earlier + text) || count(value) > (replaces ? 0 : count(earlier)));
-    return { delivered, fields: fields.map((each, index) => reportField(each, values[index])) };
+    // A command line or a list of tags takes the keys out of its field, and shows them beside it.
+    const words = text.match(/[\p{L}\p{N}]+/gu) ?? [];
+    const isEchoed = (/** @type {string} */ word) =>
+      `${region.textContent} ${value}`.split(word).length > `${regionText} ${earlier}`.split(word).length;
+    const consumed =
+      !delivered && words.length > 0 && text.endsWith(value) && [...new Set(words)].every(isEchoed);
+    return {
+      delivered: delivered || consumed,
+      consumed,
+      fields: fields.map((each, index) => reportField(each, values[index])),
+    };
   }
 
   module.exports = { beginTyping, readTyped };

@@ -12,6 +12,7 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
   const { gapAround } = require("../dom/text-layout.js");
   const { maskAddresses } = require("../masking/addresses.js");
   const { maskCopies } = require("../masking/masked-text.js");
+  const { editorLinesOf } = require("./editor-lines.js");
   const { nameOf } = require("./names.js");
   const { MAX_TEXT_PIECE } = require("./outline.js");
   const { roleOf } = require("./roles.js");
@@ -126,6 +127,16 @@ relayd.define("reading/markdown.js", ({ require, module }) => {
       };
       if (tag === "br" && this.#verbatim > 0 && this.#oneLine === 0 && this.#line === "") this.#emit("");
       separate();
+      const code = tag === "div" ? editorLinesOf(element, roleOf(element), this.notes) : undefined;
+      if (code !== undefined) {
+        const fence = (code.match(/`{3,}/g) ?? []).reduce(
+          (a, b) => (b.length < a.length ? a : `${b}\``),
+          "```",
+        );
+        for (const line of [fence, ...code.split(/\r?\n/), fence]) this.#emit(line);
+        this.#closers.push(separate);
+        return false;
+      }
       const close = visibility.visible ? this.#open(element, tag, visibility) : undefined;
       this.#closers.push(() => {
         close?.();

@@ -10,6 +10,7 @@ relayd.define("reading/names.js", ({ require, module }) => {
     keywordOf,
     MAX_TOKEN_LIST_UNITS,
   } = require("../dom/attributes.js");
+  const { keyInputOf } = require("../dom/editor-surfaces.js");
   const { labelsFor, referencedLabels } = require("../dom/labels.js");
   const {
     attrOf,
@@ -76,6 +77,9 @@ relayd.define("reading/names.js", ({ require, module }) => {
    * @returns {string}
    */
   function nameOf(element, role, fromContent = false) {
+    const input = role === "textbox" && keyInputOf(element);
+    // An editor may announce its caret in its label, and the name must not change with every key.
+    if (input) return nameOf(input, role).replace(/(^|, )[^,]*\b(row|line) \d+$/i, "");
     const useContent = fromContent || ROLES_NAMED_BY_CONTENT.has(role);
     if (!useContent && !role && !hasAnyAttribute(element)) return "";
     const walk = new NameWalk(element);

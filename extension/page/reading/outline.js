@@ -28,6 +28,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
   const { contentsOf, isOperableCell } = require("./contents.js");
   const { connectionOf } = require("./diagrams.js");
   const { nameOf, ROLES_NAMED_BY_CONTENT } = require("./names.js");
+  const { editorLinesOf } = require("./editor-lines.js");
   const { CONTROL_ROLES, implicitRoleOf, roleOf } = require("./roles.js");
   const { currentValueOf, statesOf, validationMessageOf } = require("./states.js");
   const { fallbackNameOf, showsTick, shownChoiceOf } = require("./visible-labels.js");
@@ -252,6 +253,12 @@ relayd.define("reading/outline.js", ({ require, module }) => {
       this.#levels.push(level);
       const refusal = item?.states?.includes("invalid") && validationMessageOf(element);
       if (refusal) this.#add({ depth: this.#depth, role: "alert", name: clipText(refusal, MAX_TEXT_PIECE) });
+      const lines = editorLinesOf(element, role, this.notes);
+      if (lines !== undefined) {
+        for (const line of lines.split("\n").filter((each) => /\S/.test(each)))
+          this.#add({ depth: this.#depth, role: "text", name: clipText(line.trimEnd(), MAX_TEXT_PIECE) });
+        return false;
+      }
       if (tag === "select" && element instanceof HTMLSelectElement && item) this.#addOptions(element);
       if (tag === "img" && element instanceof HTMLImageElement && element.useMap && visibility.visible)
         this.#addAreas(element);

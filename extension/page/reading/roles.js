@@ -3,6 +3,7 @@
 // that can be acted on without a role: summaries, editors, special inputs, frames and media.
 
 relayd.define("reading/roles.js", ({ require, module }) => {
+  const { keyInputOf } = require("../dom/editor-surfaces.js");
   const { attributeTokens, hrefOf, keywordOf } = require("../dom/attributes.js");
   const { attrOf, childWithTag, hasAnyAttribute, tagOf } = require("../dom/nodes.js");
   const { wordSet } = require("../dom/strings.js");
@@ -98,6 +99,7 @@ relayd.define("reading/roles.js", ({ require, module }) => {
    * @param {string} tag
    */
   function implicitRoleOf(element, tag) {
+    if (tag === "div") return keyInputOf(element) ? "textbox" : "";
     return ROLE_BY_TAG.get(tag) ?? ROLE_BY_CONTEXT.get(tag)?.(element) ?? "";
   }
 

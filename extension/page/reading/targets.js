@@ -9,6 +9,7 @@
  */
 
 relayd.define("reading/targets.js", ({ require, module }) => {
+  const { surfaceOf } = require("../dom/editor-surfaces.js");
   const { PageError } = require("../dom/errors.js");
   const { allRoots, elementAt, flatParentOf, focusedElement, MAX_SHADOW_SEARCH } = require("../dom/tree.js");
   const { matchesWhenMasked, noMatch } = require("../masking/selectors.js");
@@ -60,7 +61,7 @@ relayd.define("reading/targets.js", ({ require, module }) => {
    */
   function controlAround(element) {
     for (let at = /** @type {Element | null} */ (element); at; at = flatParentOf(at)) {
-      if (CONTROL_ROLES.has(roleOf(at))) return at;
+      if (CONTROL_ROLES.has(roleOf(at))) return surfaceOf(at) ?? at;
     }
     return element;
   }

@@ -29,6 +29,8 @@ relayd.define("reading/undrawn.js", ({ require, module }) => {
     }
     const declared = visibility.plain ? "" : declaredShortfall(element);
     if (declared || !RESERVED_ROOM.test(attrOf(element, "style") ?? "")) return declared;
+    // An editor has a note of its own.
+    if (Element.prototype.closest.call(element, "[contenteditable][role=textbox]")) return "";
     const counted = Element.prototype.closest.call(element, "[aria-rowcount]");
     return !(counted && declaredShortfall(counted)) && reservesRoomForRows(visibility) ? SOME_ROWS : "";
   }
