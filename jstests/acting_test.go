@@ -15,7 +15,7 @@ func TestDifferingItems(t *testing.T) {
 			return { word, role: "button", name, states, element };
 		});
 		function difference(before, after) {
-			const { removed, added } = differingItems(itemsOf(before), itemsOf(after));
+			const { removed, added } = summarizeDifference(itemsOf(before), itemsOf(after), () => true);
 			return [...removed.map(({ word }) => "-" + word), ...added.map(({ word }) => "+" + word)].join(" ");
 		}`)
 	for _, c := range [][3]string{

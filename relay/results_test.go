@@ -31,7 +31,7 @@ func TestAnswersBecomeResults(t *testing.T) {
 		{`{"action":"read_page","max_payload_bytes":4,"read_page":{"cursor":"w1.2.2"}}`, page + `,"walk":"w1","start":2,"nodes":[{"name":"# Title"}]`, "",
 			page + `,"markdown":"Titl","truncated":true,"cursor":"w1.2.6"`},
 		{click, `"outline":{"before":[` + a + `],"after":[],"touched":[` + b + `]},` + dialog, "",
-			`"changed":true,"changes":"- \"a\"\n~ link \"<b>\" [e1]\n",` + dialog},
+			`"changed":true,"changes":"~ link \"<b>\" [e1]\n- \"a\"\n",` + dialog},
 		{`{"action":"fill","max_payload_bytes":2,"fill":{"fields":[{"ref":"e1","value":"abc"}]}}`, `"fields":[{"ref":"e1","value":"abc"}]`, "",
 			`"changed":false,"fields":[{"ref":"e1","value":"ab","truncated":true}]`},
 		{`{"action":"query_element","max_payload_bytes":2,"query_element":{"ref":"e1"}}`, `"text":"abc","value":"aé"`, "",

@@ -80,12 +80,15 @@ func TestChanges(t *testing.T) {
 		maxBytes int
 		want     string
 	}{
-		{Effect{Before: texts("a", "t"), After: texts("b", "t"), Touched: texts("b", "t")}, 18, "- \"a\"\n+ \"b\"\n~ \"t\"\n"},
-		{Effect{Before: numbered("old", 9), After: numbered("new", 2)}, 40, "- \"old0\"\n+ \"new0\"\n+ \"new1\"\n… 8 more\n"},
+		{Effect{Before: texts("a", "t"), After: texts("b", "t"), Touched: texts("b", "t")}, 18, "+ \"b\"\n~ \"t\"\n- \"a\"\n"},
+		{Effect{Before: numbered("old", 9), After: numbered("new", 2)}, 40, "+ \"new0\"\n+ \"new1\"\n- \"old0\"\n… 8 more\n"},
+		{Effect{After: numbered("new", 9), Touched: texts("sort")}, 40, "+ \"new0\"\n+ \"new1\"\n~ \"sort\"\n… 7 more\n"},
+		{Effect{After: texts("a"), Omitted: 300}, 2048, "+ \"a\"\n… 300 more\n"},
+		{Effect{Before: slices.Repeat(texts("a"), 14)}, 2048, strings.Repeat("- \"a\"\n", 10) + "… 4 more\n"},
 		{Effect{After: texts(long, "b")}, 2048, "+ \"" + long[:197] + "…\"\n+ \"b\"\n"},
 		{Effect{After: texts("abcdef")}, 5, ""},
 	} {
-		if got := c.effect.Changes(c.maxBytes); got != c.want {
+		if got, _ := c.effect.Changes(c.maxBytes); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
@@ -95,10 +98,13 @@ func TestChangesFitAndCountTheRest(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		effect := Effect{Before: rapid.SliceOf(anyNode).Draw(t, "before"), After: rapid.SliceOf(anyNode).Draw(t, "after")}
 		maxBytes := rapid.IntRange(20, 2048).Draw(t, "maxBytes")
-		got, total := effect.Changes(maxBytes), 0
+		got, missing := effect.Changes(maxBytes)
+		total := 0
 		for line := range strings.Lines(got) {
 			count := 1
-			_, _ = fmt.Sscanf(line, "… %d more", &count)
+			if _, err := fmt.Sscanf(line, "… %d more", &count); err == nil && count != missing {
+				t.Fatalf("%q, but %d are missing", line, missing)
+			}
 			total += count
 		}
 		if want := len(effect.edits()); len(got) > maxBytes || total != want {

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // A Receipt says what an action did to the page.
 type Receipt struct {
-	Target  *Element `json:"target,omitempty"`
-	Changed bool     `json:"changed"`
-	Changes string   `json:"changes,omitempty" cap:"changes" doc:"Snapshot lines: + added, - removed, ~ changed otherwise."`
+	Target    *Element `json:"target,omitempty"`
+	Changed   bool     `json:"changed"`
+	Changes   string   `json:"changes,omitempty" cap:"changes" doc:"Snapshot lines: + added, - removed, ~ changed otherwise."`
+	Truncated bool     `json:"truncated,omitempty" doc:"Lines are missing from changes."`
 	Consequences
 	Fields          []FieldValue `json:"fields,omitempty" doc:"What fill read back."`
 	Position        *Position    `json:"position,omitempty" doc:"Where scroll ended."`
@@ -19,6 +21,15 @@ type Receipt struct {
 	Synthetic       bool         `json:"synthetic,omitempty" doc:"Trusted input could not be used."`
 	SettleMS        float64      `json:"settle_ms,omitempty" doc:"Time spent waiting for the page to respond."`
 	Note            string       `json:"note,omitempty"`
+}
+
+// SetChanges takes the lines that fit, and the number of those that do not.
+func (r *Receipt) SetChanges(lines string, missing int) {
+	r.Changes, r.Truncated = lines, missing > 0
+	r.Changed = r.Changed || lines != "" || r.Truncated
+	if r.Truncated {
+		r.Note = strings.TrimSpace(fmt.Sprintf("%s Lines left out: %d. Take a snapshot to see the rest.", r.Note, missing))
+	}
 }
 
 // Consequences are what a receipt and an event can both report.

@@ -10,6 +10,8 @@ import { sessionTabs } from "../sessions/tabs.js";
 
 // How long a page may take to show any effect, before the receipt says that there was none.
 const GRACE_MS = 300;
+// How much longer content may take to fade in or out.
+const ANIMATION_MS = 700;
 const POLL_MS = 25;
 const FOLLOW_MS = 5000;
 const POPUP_LOAD_MS = 2000;
@@ -99,8 +101,9 @@ export class EffectWaiter {
         continue;
       }
       const seen = this.frameChanges.some(({ changes }) => !changes || changes.certain || changes.missed);
-      if (seen || this.#events.length > 0 || activity.chooser || performance.now() > Math.min(graceEnd, end))
-        break;
+      const animating = graceMs > 0 && this.frameChanges.some(({ changes }) => changes?.animating);
+      const late = performance.now() > Math.min(graceEnd + (animating ? ANIMATION_MS : 0), end);
+      if ((seen && !animating) || this.#events.length > 0 || activity.chooser || late) break;
       await call.until(tab, () => this.#interrupted || this.#busy || this.#events.length > 0, POLL_MS);
     }
     if (this.leftPage) this.frameChanges = [];

@@ -145,7 +145,9 @@ export class InputAction {
     }
     /** @type {Record<"before" | "after" | "touched", import("../page-client/refs.js").PublicNode[]>} */
     const outline = { before: [], after: [], touched: [] };
+    let omitted = 0;
     for (const { frame, changes } of frameChanges) {
+      omitted += changes?.omitted ?? 0;
       notes.push(...(changes ? (changes.signs ?? []).map(String) : ["A frame was replaced."]));
       for (const part of /** @type {const} */ (["before", "after", "touched"])) {
         outline[part].push(
@@ -179,7 +181,7 @@ export class InputAction {
       ...this.facts,
       ...happened,
       changed,
-      outline,
+      outline: { ...outline, omitted },
       note: [this.facts.note, ...new Set(notes)].filter(Boolean).join(" "),
       pending_requests: frameChanges.length > 0 ? activity.requests.size : 0,
       synthetic: this.sender.synthetic,

@@ -1,33 +1,39 @@
 "use strict";
-// Sees what an action changed. The outline around the target is compared before and after; beyond that
-// part, which is the whole of most pages, mutations say where to look.
+// Sees what an action changed. The page's outline is compared before and after; beyond the part that is
+// outlined, which is the whole of most pages, mutations say where to look.
 
 /** @import { Item } from "../reading/outline.js" */
 
 relayd.define("input/changes.js", ({ require, module }) => {
   const { isFrameElement } = require("../dom/frames.js");
   const { reaches } = require("../dom/labels.js");
-  const { attrOf, hasMoreElementsThan, isElementNode, tagOf } = require("../dom/nodes.js");
+  const { attrOf, isElementNode, tagOf } = require("../dom/nodes.js");
   const { clipText } = require("../dom/strings.js");
   const { nextFrame, nextTask } = require("../dom/timing.js");
-  const { elementAt, flatContains, flatParentOf, focusedElement, pageRoot } = require("../dom/tree.js");
+  const { flatContains, flatParentOf, focusedElement } = require("../dom/tree.js");
+  const { resolveVisibility } = require("../dom/visibility.js");
   const { maskText } = require("../masking/masked-text.js");
-  const { differingItems } = require("../reading/outline-diff.js");
+  const { summarizeDifference } = require("../reading/outline-diff.js");
   const { itemFor, outlineOf } = require("../reading/outline.js");
   const { localIds, wireNode } = require("../reading/refs.js");
   const { reportInput } = require("./input-guard.js");
+  const { isFarFromView, ObservedPart } = require("./observed-part.js");
+  const { watchForRefusal } = require("./refused-form.js");
 
-  const WHOLE_PAGE_ELEMENTS = 1500;
-  const SURROUNDING_ELEMENTS = 600;
-  const MAX_TOUCHED_ROOTS = 12;
-  const TOUCHED_ELEMENTS = 60;
+  const MAX_MUTATED = 500;
+  const MAX_OUTLYING_ROOTS = 12;
+  const OUTLYING_ELEMENTS = 300;
   const MAX_CHANGED_NODES = 200;
   const OBSERVATION_MS = 15_000;
+  const MAX_ANIMATION_MS = 1000;
   const UNRENDERED_TAGS = new Set(["head", "script", "style", "link", "meta"]);
+  const STATE_ATTRIBUTE = /^(aria-(checked|selected|pressed|expanded|disabled|invalid|label)|disabled)$/;
+
+  /** @typedef {"added" | "text" | "state" | "other"} Mutation */
 
   class Observation {
-    /** @type {Set<Element>} */
-    #touched = new Set();
+    /** @type {Map<Element, Mutation>} */
+    #mutated = new Map();
     #scrolled = false;
     #observer = new MutationObserver((records) => this.#record(records));
     #listeners = new AbortController();
@@ -38,17 +44,16 @@ relayd.define("input/changes.js", ({ require, module }) => {
     /** @type {Map<Element, number | undefined>} */
     #earlierIds = new Map();
     #target;
-    /** @type {Element | null} null for the whole page */
-    #scope;
-    #before;
+    #part;
+    #roots;
+    #earlierAnimations;
+    #refusal;
 
     /** @param {Element | null} target */
     constructor(target) {
       this.#target = target;
-      this.#scope = scopeAround(target);
-      const { items, shadowRoots } = outlineOf(this.#scope ?? pageRoot(), WHOLE_PAGE_ELEMENTS * 2);
-      this.#before = items;
-      for (const { element } of items) {
+      this.#part = new ObservedPart(target);
+      for (const { element } of this.#part.before) {
         if (element) this.#earlierIds.set(element, localIds.get(element));
       }
       const watched = {
@@ -61,10 +66,14 @@ relayd.define("input/changes.js", ({ require, module }) => {
       const onScroll = () => {
         this.#scrolled = true;
       };
-      for (const root of [document, ...shadowRoots]) {
+      const { signal } = this.#listeners;
+      this.#roots = [document, ...this.#part.shadowRoots];
+      for (const root of this.#roots) {
         this.#observer.observe(root, watched);
-        root.addEventListener("scroll", onScroll, { capture: true, signal: this.#listeners.signal });
+        root.addEventListener("scroll", onScroll, { capture: true, signal });
       }
+      this.#earlierAnimations = new Set(this.#animations());
+      this.#refusal = watchForRefusal(this.#roots, signal);
     }
 
     stop() {
@@ -73,57 +82,76 @@ relayd.define("input/changes.js", ({ require, module }) => {
       this.#listeners.abort();
     }
 
+    #animations() {
+      return this.#roots.flatMap((root) => root.getAnimations());
+    }
+
     /** @param {MutationRecord[]} records */
     #record(records) {
-      for (const { target, attributeName, oldValue, addedNodes } of records) {
-        if (this.#touched.size > 500) return;
+      /** @type {(element: Element, kind: Mutation) => void} */
+      const note = (element, kind) => {
+        if (!UNRENDERED_TAGS.has(tagOf(element)) && (this.#mutated.get(element) ?? "other") === "other")
+          this.#mutated.set(element, kind);
+      };
+      const textOf = (/** @type {NodeList} */ nodes) =>
+        Array.from(nodes, (node) => node.textContent).join("");
+      for (const { type, target, attributeName, oldValue, addedNodes, removedNodes } of records) {
+        if (this.#mutated.size > MAX_MUTATED) return;
         const parent = isElementNode(target)
           ? target
-          : flatParentOf(target instanceof ShadowRoot ? target.host : target);
-        if (!parent || (attributeName && (attrOf(parent, attributeName) ?? "") === (oldValue ?? "")))
-          continue;
-        const added = [...addedNodes].slice(0, MAX_TOUCHED_ROOTS).filter(isElementNode);
-        for (const element of added.length > 0 ? added : [parent]) {
-          if (!UNRENDERED_TAGS.has(tagOf(element))) this.#touched.add(element);
+          : target instanceof ShadowRoot
+            ? target.host
+            : flatParentOf(target);
+        if (!parent) continue;
+        if (attributeName) {
+          if (attrOf(parent, attributeName) === oldValue) continue;
+          if (STATE_ATTRIBUTE.test(attributeName)) note(parent, "state");
+          else if ((attrOf(parent, attributeName) ?? "") !== (oldValue ?? "") || attributeName === "hidden")
+            note(parent, "other");
+        } else if (type === "characterData") {
+          note(parent, "text");
+        } else if (
+          addedNodes.length === 0 ||
+          (removedNodes.length > 0 && textOf(addedNodes) === textOf(removedNodes))
+        ) {
+          note(parent, "other");
+        } else {
+          const added = [...addedNodes].slice(0, MAX_MUTATED).filter(isElementNode);
+          for (const element of added) note(element, "added");
+          if (added.length === 0) note(parent, "text");
         }
       }
     }
 
-    /** `certain` is for a change that a snapshot would show. Other signs may be only its beginning. */
+    /**
+     * `certain` is for a change that a snapshot would show. Other signs may be only its beginning.
+     * `animating` says that content is still fading or sliding in or out.
+     */
     changes() {
       this.#record(this.#observer.takeRecords());
-      const scope = this.#scope;
-      const rows = new Map();
-      const now =
-        scope && !scope.isConnected ? [] : outlineOf(scope ?? pageRoot(), WHOLE_PAGE_ELEMENTS * 2).items;
-      const { removed, added } = differingItems(this.#before, now);
-      const touched = scope ? this.#touchedBeyond(scope) : [];
-      const focus = focusedElement();
-      const target = this.#target;
-      const related =
-        focus &&
-        target &&
-        (flatContains(focus, target) || reaches(focus, target) || flatContains(target, focus));
-      if (
-        focus &&
-        focus !== this.#focus &&
-        focus !== document.body &&
-        !related &&
-        !isFrameElement(focus) &&
-        !added.some(({ element }) => element === focus)
-      ) {
-        const item = itemFor(focus);
-        touched.push({ ...item, states: [...(item.states ?? []), "focused"] });
-      }
+      const part = this.#part;
+      const wasShown = (/** @type {Element} */ element) => this.#earlierIds.get(element) !== undefined;
+      const { removed, added, changed } = summarizeDifference(part.before, part.now(), wasShown);
+      const unexplained = this.#addOutlying(added, changed) || part.lostSkipped;
+      this.#addFocus(added, changed);
+      const refusal = this.#refusal();
       const signs = [
+        refusal,
         this.#title !== document.title &&
           `The title is now ${JSON.stringify(clipText(maskText(document.title), 200))}.`,
         this.#scrolled && "The page scrolled.",
         this.#selection !== selectionSignature() && "The selection changed.",
-      ].filter((sign) => sign !== false);
-      const certain = removed.length + added.length + touched.length > 0;
-      if (!certain && this.#touched.size > 0)
+      ].filter((sign) => typeof sign === "string");
+      const lines = removed.length + added.length + changed.length;
+      if (part.overflowed || (unexplained && lines === 0))
+        signs.push("The page changed beyond the part that was compared. Take a snapshot to see it.");
+      else if (lines === 0 && !refusal && this.#mutated.size > 0)
         signs.push("The page's markup changed, but nothing that a snapshot shows.");
+      // A control that says it is open promises something to see, which a timer may bring.
+      const promised =
+        added.length === 0 &&
+        changed.some(({ element, states }) => element === this.#target && states?.includes("expanded"));
+      const rows = new Map();
       const capped = (/** @type {Item[]} */ items) => items.slice(0, MAX_CHANGED_NODES);
       const parts = {
         // What has gone keeps the number that it had, and gets no new one.
@@ -132,22 +160,85 @@ relayd.define("input/changes.js", ({ require, module }) => {
           local: identity && element && this.#earlierIds.get(element),
         })),
         after: capped(added).map((item) => wireNode(item, rows)),
-        touched: capped(touched).map((item) => wireNode(item, rows)),
+        touched: capped(changed).map((item) => wireNode(item, rows)),
       };
-      return { parts, signs, certain };
+      return {
+        parts,
+        omitted: lines - Object.values(parts).flat().length,
+        signs,
+        certain: Boolean(refusal) || (lines > 0 && !promised),
+        animating: this.#animations().some(
+          (each) => !this.#earlierAnimations.has(each) && showsOrHides(each),
+        ),
+      };
     }
 
-    /** @param {Element} scope */
-    #touchedBeyond(scope) {
-      const roots = [...this.#touched].filter(
-        (element) => element.isConnected && !flatContains(scope, element),
+    /**
+     * Adds what mutations prove to have changed where there is no earlier outline to compare with.
+     * @param {Item[]} added
+     * @param {Item[]} changed
+     * @returns {boolean} whether more may have changed there
+     */
+    #addOutlying(added, changed) {
+      const outlying = [...this.#mutated].filter(
+        ([element]) => element.isConnected && !this.#part.covers(element),
       );
-      const small = roots.filter((element) => !flatContains(element, scope)).slice(0, MAX_TOUCHED_ROOTS);
-      const outermost = small.filter(
-        (element) => !small.some((other) => other !== element && flatContains(other, element)),
-      );
-      return outermost.flatMap((element) => outlineOf(element, TOUCHED_ELEMENTS).items);
+      /** @type {Element[]} */
+      const roots = [];
+      let unexplained = false;
+      for (const [element, mutation] of outlying) {
+        if (roots.some((root) => flatContains(root, element))) continue;
+        // A dialog that is kept at the far end of the page comes into view by a change of style.
+        const surfaced = mutation === "other" && this.#hasSurfaced(element);
+        if (mutation === "other" && !surfaced) {
+          unexplained = true;
+        } else if (roots.length === MAX_OUTLYING_ROOTS) {
+          this.#part.overflowed = true;
+          break;
+        } else if (mutation === "state") {
+          if (resolveVisibility(element)?.visible) changed.push(itemFor(element));
+        } else {
+          roots.push(element);
+          (mutation === "text" ? changed : added).push(...outlineOf(element, OUTLYING_ELEMENTS).items);
+        }
+      }
+      return unexplained;
     }
+
+    /** @param {Element} element */
+    #hasSurfaced(element) {
+      return getComputedStyle(element).position === "fixed" && !isFarFromView(element);
+    }
+
+    /**
+     * @param {Item[]} added
+     * @param {Item[]} changed
+     */
+    #addFocus(added, changed) {
+      const [focus, target] = [focusedElement(), this.#target];
+      if (!focus || focus === this.#focus || focus === document.body || isFrameElement(focus)) return;
+      if (target && (flatContains(focus, target) || reaches(focus, target) || flatContains(target, focus)))
+        return;
+      if (added.some(({ element }) => element === focus)) return;
+      const listed = changed.find(({ element }) => element === focus);
+      const item = listed ?? itemFor(focus);
+      // A pane that takes the focus for the sake of its keys is nothing to act on.
+      if (!listed && added.length > 0 && !this.#earlierIds.has(focus)) return;
+      item.states = [...(item.states ?? []), "focused"];
+      if (!listed) changed.push(item);
+    }
+  }
+
+  /**
+   * Whether an animation is about to bring content into sight, or to take it away.
+   * @param {Animation} animation
+   */
+  function showsOrHides({ effect, playState }) {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
+    const { target } = effect;
+    if (Number(effect.getComputedTiming().endTime) > MAX_ANIMATION_MS || !target?.textContent?.trim())
+      return false;
+    return !resolveVisibility(target)?.visible || effect.getKeyframes().at(-1)?.opacity === "0";
   }
 
   /** @type {Observation | null} */
@@ -157,18 +248,6 @@ relayd.define("input/changes.js", ({ require, module }) => {
   function beginObservation(target) {
     observation?.stop();
     observation = new Observation(target);
-  }
-
-  /** @param {Element | null} target */
-  function scopeAround(target) {
-    const root = pageRoot();
-    if (!root || !hasMoreElementsThan(root, WHOLE_PAGE_ELEMENTS)) return null;
-    let scope = target && target !== root ? target : elementAt({ x: innerWidth / 2, y: innerHeight / 2 });
-    for (let parent = scope && flatParentOf(scope); parent; parent = flatParentOf(parent)) {
-      if (hasMoreElementsThan(parent, SURROUNDING_ELEMENTS)) break;
-      scope = parent;
-    }
-    return scope;
   }
 
   /** A caret that only moves is no selection. */

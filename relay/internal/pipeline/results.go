@@ -76,8 +76,7 @@ func finishAs(c *Call, result any, answer json.RawMessage) (json.RawMessage, err
 			return nil, err
 		}
 		if extra.Outline != nil {
-			receipt.Changes = extra.Outline.Changes(c.textLimit(maxChangesBytes))
-			receipt.Changed = receipt.Changed || receipt.Changes != ""
+			receipt.SetChanges(extra.Outline.Changes(c.textLimit(maxChangesBytes)))
 		}
 	}
 	return marshalBounded(c, result)
@@ -101,7 +100,9 @@ func finishFailure(c *Call, answer json.RawMessage) json.RawMessage {
 			_ = json.Unmarshal(finished, &kept)
 		}
 	}
-	maps.DeleteFunc(kept, func(name string, _ json.RawMessage) bool { return given[name] == nil && name != "changes" })
+	maps.DeleteFunc(kept, func(name string, _ json.RawMessage) bool {
+		return given[name] == nil && name != "changes" && name != "truncated"
+	})
 	if len(kept) == 0 {
 		return nil
 	}
@@ -112,7 +113,7 @@ func finishFailure(c *Call, answer json.RawMessage) json.RawMessage {
 func finishEvents(c *Call, told []Event) (events []action.Event) {
 	for _, event := range told {
 		if event.HandBack != nil && event.Outline != nil {
-			event.HandBack.Changes = event.Outline.Changes(c.textLimit(maxChangesBytes))
+			event.HandBack.Changes, _ = event.Outline.Changes(c.textLimit(maxChangesBytes))
 		}
 		events = append(events, event.Event)
 	}

@@ -128,7 +128,7 @@ func TestAReceiptOnALargePageHasOnlyWhatChanged(t *testing.T) {
 	a.Open(NewSite(t).Page(say + "<table>" + strings.Repeat("<tr><td>Row<td><a href='#'>Open</a>", 5000) +
 		`<tr><td>Last<td><button onclick="say('far away'); this.after('near by')">Act</button></table>`))
 	ref := RefIn(t, a.Do("snapshot", Obj{"find": "Act"}, Obj{"timeout_ms": 60000}).Text("result.text"), `button "Act"`)
-	WantEqual(t, a.Do("click", Obj{"ref": ref}, Obj{"timeout_ms": 60000}).Text("result.changes"), "+ \"near by\"\n~ \"far away;\"\n")
+	WantEqual(t, a.Do("click", Obj{"ref": ref}, Obj{"timeout_ms": 60000}).Text("result.changes"), "+ \"far away;\"\n+ \"near by\"\n")
 }
 
 func TestClicksInFramesAndShadowRoots(t *testing.T) {
