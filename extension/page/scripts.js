@@ -42,6 +42,7 @@ export const PAGE_SCRIPTS = [
   "reading/roles.js",
   "reading/row-context.js",
   "reading/search.js",
+  "reading/starting.js",
   "reading/states.js",
   "reading/targets.js",
   "reading/undrawn.js",

@@ -21,7 +21,7 @@ const MAX_QUERIED_MATCHES = 100;
 const MAX_START_WAIT_MS = 4000;
 const START_POLL_MS = 200;
 const MAX_NOTES = 4;
-const STILL_STARTING = "The page shows nothing yet, and may still be starting. Use wait, and read it again.";
+const STILL_STARTING = "The page seems to be still starting. Use `wait`, and read it again.";
 
 /**
  * @typedef {import("../sessions/call.js").Call} Call
@@ -96,7 +96,7 @@ async function read(call, tab, options) {
     const patience = Date.now() + (call.internal ? 0 : Math.min(MAX_START_WAIT_MS, call.msLeft / 2));
     for (;;) {
       const begun = await startWalk(call, tab, options, (fresh) => (diff ? planDiff(tab, fresh) : maxBytes));
-      if (!begun.walk.starting || Date.now() >= patience) {
+      if (!begun.walk.phase || Date.now() >= patience) {
         if (!call.internal) keepWalk(tab, begun.walk);
         return begun;
       }
@@ -107,7 +107,7 @@ async function read(call, tab, options) {
     }
   };
   const { walk, start, nodes } = await (cursor ? goOn() : begin());
-  const undrawn = walk.starting ? STILL_STARTING : [...walk.notes].slice(0, MAX_NOTES).join(" ");
+  const undrawn = walk.phase === "starting" ? STILL_STARTING : [...walk.notes].slice(0, MAX_NOTES).join(" ");
   const page = { url, title: (await describing).title, walk: walk.id, undrawn };
   if (!walk.baseline)
     return { ...page, start, nodes, done: walk.done && start + nodes.length >= walk.nodes.length };

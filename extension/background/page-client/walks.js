@@ -41,8 +41,8 @@ export class Walk {
   listenersKnown = false;
   /** @type {Set<string>} What the page has not drawn, and how to get it. */
   notes = new Set();
-  /** Whether the page shows nothing yet. */
-  starting = false;
+  /** How far the page has started; see page/reading/starting.js. */
+  phase = "";
   /** @type {Source[]} */
   #sources;
 
@@ -141,7 +141,7 @@ export class Walk {
       done: true,
     };
     for (const note of fetched?.notes ?? []) this.notes.add(note);
-    if (source === this.#sources[0]) this.starting = fetched?.starting ?? false;
+    if (source === this.#sources[0] && options) this.phase = fetched?.phase ?? "";
     const named = await withRefs(call, tab, frame, nodes);
     source.unread = named
       .map((node, index) => ({

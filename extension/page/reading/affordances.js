@@ -89,7 +89,7 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
     let at = outer;
     for (
       let distance = 0;
-      at && distance < (declared ? MAX_DELEGATION_DISTANCE : 1);
+      at && distance < (declared ? MAX_DELEGATION_DISTANCE : 2);
       distance++, at = at.outer
     ) {
       const listener = listenerOn(at);
@@ -97,8 +97,12 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
       const cursor = (at.pointer && !at.outer?.pointer) || (at.grabs && !at.outer?.grabs);
       if (cursor && !(declared && at === outer)) return "";
       if (!listener && !cursor) continue;
-      if (at.element === document.body || !at.outer) return "";
-      if (!declared && (display === "inline" || !isOneOfLikeRows(element))) return "";
+      if (!at.outer || ["body", "form"].includes(tagOf(at.element))) return "";
+      if (
+        !declared &&
+        (display === "inline" || (distance > 0 && !attrOf(element, "class")) || !isOneOfLikeRows(element))
+      )
+        return "";
       return at.grabs || (listener === "press" && !at.pointer) ? "draggable" : "clickable";
     }
     return "";

@@ -45,6 +45,7 @@ relayd.define("reading/contents.js", ({ require, module }) => {
             visibility.visible &&
             (CONTROL_ROLES.has(role) ||
               POPUP_ROLES.has(role) ||
+              (!byRole && element instanceof HTMLLabelElement) ||
               isOperableCell(element, role) ||
               (!byRole && affordanceOf(element, tag, visibility) !== ""));
           if (isControl) controls.push(element);

@@ -90,7 +90,7 @@ relayd.define("reading/diagrams.js", ({ require, module }) => {
     ];
     const side =
       Math.abs(across) >= Math.abs(down) ? (across < 0 ? "left" : "right") : down < 0 ? "top" : "bottom";
-    const isPort = Math.max(box.width, box.height) <= REACH_PX * 1.5;
+    const isPort = Math.max(box.width, box.height) <= REACH_PX;
     return { name: `${owner.label}: ${side} ${isPort ? "port" : "part"}`, guessed: true };
   }
 

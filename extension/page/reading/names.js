@@ -337,9 +337,12 @@ relayd.define("reading/names.js", ({ require, module }) => {
    */
   function nameHintOf(element) {
     const icon =
-      tagOf(element) === "img" ? element : Element.prototype.querySelector.call(element, "img, use");
+      tagOf(element) === "img"
+        ? element
+        : !hasMoreElementsThan(element, MAX_ICON_ELEMENTS) &&
+          Element.prototype.querySelector.call(element, "img, use");
     const clues = [
-      icon && lastPartOfAddress(attrOf(icon, "src") ?? hrefOf(icon)),
+      icon ? lastPartOfAddress(attrOf(icon, "src") ?? hrefOf(icon)) : "",
       ...["data-testid", "data-test-id", "data-test", "name", "id"].map((name) => attrOf(element, name)),
     ];
     const hint =

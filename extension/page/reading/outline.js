@@ -49,6 +49,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
   /** Nothing inside these is a control of its own, unless it has a role or a label. */
   const ATOMIC_ROLES = new Set(["button", "link", "checkbox", "radio", "switch"]);
   const TICKABLE_ROLES = new Set(["", "link", "listitem", "menuitem", "option", "treeitem"]);
+  const RECORD_ROLES = new Set(["listitem", "row", "article", "heading", "group"]);
   const LINE_TAGS = new Set(["path", "polyline", "line"]);
 
   /**
@@ -125,30 +126,38 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     const { element } = visibility;
     const isCell = CELL_ROLES.has(role);
     const namedByContent = affordance === "clickable" || affordance === "draggable";
-    const isLeaf = !hasMoreElementsThan(element, 0) && !shadowRootOf(element);
     if (!namedByContent) return controlItem(element, role, affordance);
-    if (isLeaf)
-      return controlItem(
-        element,
-        role,
-        affordance,
-        firstChildOf(element) && !showsOwnText(visibility) ? authorNameOf(element) : undefined,
-      );
-    const { lines, hasImage, controls, whole } = contentsOf(element, visibility, isCell);
-    if (role === "row")
-      return lines.length > 0 || (affordance === "draggable" && controls.length < 2)
-        ? controlItem(element, role, affordance, "")
-        : null;
-    if (controls.length === 0 && whole) return controlItem(element, role, affordance);
-    if (affordance === "clickable" && !isCell) {
-      const framesCombobox = controls.some(
-        (each) => roleOf(each) === "combobox" && shownChoiceOf(each) === lines.join(" "),
-      );
-      if ((lines.length === 0 && !hasImage) || framesCombobox) return null;
-      if (!visibility.pointer && role !== "listitem" && CONTAINER_ROLES.has(role)) return null;
+    // Dialogs, toolbars and forms listen on behalf of what is in them.
+    const isRegion = CONTAINER_ROLES.has(role) && !RECORD_ROLES.has(role);
+    if (isRegion && affordance === "clickable" && !visibility.pointer) return null;
+    if (!hasMoreElementsThan(element, 0) && !shadowRootOf(element)) {
+      if (firstChildOf(element))
+        return controlItem(
+          element,
+          role,
+          affordance,
+          showsOwnText(visibility) ? undefined : authorNameOf(element),
+        );
+      const { width, height } = Element.prototype.getBoundingClientRect.call(element);
+      return isCell || (width > 0 && height > 0) ? controlItem(element, role, affordance) : null;
     }
-    if (isCell && lines.length === 0 && controls.length === 1 && role === "gridcell") return null;
-    return controlItem(element, role, affordance, authorNameOf(element) || (lines[0] ?? ""));
+    const { lines, hasImage, controls, whole } = contentsOf(element, visibility, isCell);
+    const onlyWraps = controls.length > 0 && lines.length === 0 && !hasImage;
+    if (role === "row") return onlyWraps ? null : controlItem(element, role, affordance, "");
+    if (controls.length === 0 && whole) return controlItem(element, role, affordance);
+    if (onlyWraps && (isCell ? role !== "columnheader" && controls.length === 1 : affordance === "clickable"))
+      return null;
+    const framesCombobox = controls.some(
+      (each) => roleOf(each) === "combobox" && shownChoiceOf(each) === lines.join(" "),
+    );
+    if (framesCombobox && affordance === "clickable" && !isCell) return null;
+    const label = attrOf(element, "aria-label") ?? attrOf(element, "aria-labelledby");
+    return controlItem(
+      element,
+      role,
+      affordance,
+      label || lines.length === 0 ? authorNameOf(element) : lines[0],
+    );
   }
 
   /** @param {Element} element */
@@ -166,7 +175,9 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     if (CONTROL_ROLES.has(role))
       return role === outer.role && ATOMIC_ROLES.has(role) && role !== "link" && Boolean(sameName || unnamed);
     if (!identity?.fromContent || !element) return false;
-    if (sameName || (name !== "" && name === outer.value)) return true;
+    if (CELL_ROLES.has(role) || RECORD_ROLES.has(role)) return false;
+    if (name === "" ? sameName && !CONTAINER_ROLES.has(outer.role) : sameName || name === outer.value)
+      return true;
     return (
       (ATOMIC_ROLES.has(outer.role) || outer.role === "combobox") &&
       !authorNameOf(element) &&

@@ -12,7 +12,11 @@ relayd.define("reading/undrawn.js", ({ require, module }) => {
   const MAX_DRAWN_ELEMENTS = 20_000;
   // Virtual lists make room for their other rows with a length that a script computes.
   const RESERVED_ROOM = /(?:^|[;\s])(?:min-height|height|padding[a-z-]*):[^;]*(?:\d{3}|e\+\d+)(?:\.\d+)?px/;
-  const USE_EXTRACT = "Use extract for all of them, or scroll.";
+  const GRID_AXES = [
+    ["rows", "aria-row", "tr,[role=row]"],
+    ["columns", "aria-col", "[aria-colindex]"],
+  ];
+  const USE_EXTRACT = "Use `extract` for all of them, or scroll.";
   const SOME_ROWS = `Only some rows of a list are drawn. ${USE_EXTRACT}`;
 
   /**
@@ -25,7 +29,9 @@ relayd.define("reading/undrawn.js", ({ require, module }) => {
     if (!visibility.visible) return "";
     if (tag === "canvas") {
       const { width, height } = element.getBoundingClientRect();
-      return Math.min(width, height) < MIN_CANVAS_PX ? "" : "A canvas has no text. Use screenshot to see it.";
+      return Math.min(width, height) < MIN_CANVAS_PX
+        ? ""
+        : "A canvas has no text. Use `screenshot` to see it.";
     }
     const declared = visibility.plain ? "" : declaredShortfall(element);
     if (declared || !RESERVED_ROOM.test(attrOf(element, "style") ?? "")) return declared;
@@ -37,25 +43,20 @@ relayd.define("reading/undrawn.js", ({ require, module }) => {
 
   /** @param {Element} element */
   function declaredShortfall(element) {
-    if (attrOf(element, "aria-busy") === "true") return "A part of the page is still loading. Use wait.";
+    if (attrOf(element, "aria-busy") === "true") return "A part of the page is still loading. Use `wait`.";
     const within = (/** @type {string} */ selector) =>
       Element.prototype.querySelectorAll.call(element, selector);
-    const rows = Number(attrOf(element, "aria-rowcount"));
-    if (rows) {
-      // A row with pinned columns comes in several pieces.
-      const drawn = new Set(Array.from(within("tr,[role=row]"), (row) => attrOf(row, "aria-rowindex") ?? row))
+    const missing = [];
+    for (const [noun, prefix, selector] of GRID_AXES) {
+      const total = Number(attrOf(element, `${prefix}count`));
+      if (!total) continue;
+      // A row with pinned columns comes in several pieces, which share an index.
+      const drawn = new Set(Array.from(within(selector), (part) => attrOf(part, `${prefix}index`) ?? part))
         .size;
-      if (rows < 0) return SOME_ROWS;
-      if (drawn > 0 && drawn < rows)
-        return `Only ${drawn} of a grid's ${rows} rows are drawn. ${USE_EXTRACT}`;
+      if (total < 0) missing.push(`some of its ${noun}`);
+      else if (drawn > 0 && drawn < total) missing.push(`${drawn} of its ${total} ${noun}`);
     }
-    const columns = Number(attrOf(element, "aria-colcount"));
-    if (columns) {
-      const drawn = new Set(Array.from(within("[aria-colindex]"), (cell) => attrOf(cell, "aria-colindex")))
-        .size;
-      if (drawn > 0 && drawn < columns)
-        return `Only ${drawn} of a grid's ${columns} columns are drawn. ${USE_EXTRACT}`;
-    }
+    if (missing.length > 0) return `A grid has drawn only ${missing.join(" and ")}. ${USE_EXTRACT}`;
     if (!/^(list|listbox|tree|feed)$/.test(attrOf(element, "role") ?? "")) return "";
     const items = within("[aria-setsize]");
     const size = items.length > 0 ? Number(attrOf(items[0], "aria-setsize")) : 0;

@@ -31,7 +31,7 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
     const label = FIELD_ROLES.has(role) ? labelBefore(element) : "";
     const shown = label || (role === "combobox" ? shownChoiceOf(element) : "");
     if (shown) return { name: shown, guessed: false };
-    const name = nameHintOf(element);
+    const name = getComputedStyle(element).cursor?.endsWith("resize") ? "resize" : nameHintOf(element);
     return { name, guessed: name !== "" };
   }
 

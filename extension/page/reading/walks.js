@@ -13,7 +13,6 @@
 
 relayd.define("reading/walks.js", ({ require, module }) => {
   const { PageError } = require("../dom/errors.js");
-  const { selectIn } = require("../dom/nodes.js");
   const { pageRoot } = require("../dom/tree.js");
   const { resolveVisibility } = require("../dom/visibility.js");
   const { notVisible } = require("./describe.js");
@@ -21,6 +20,7 @@ relayd.define("reading/walks.js", ({ require, module }) => {
   const { Outline } = require("./outline.js");
   const { wireNode } = require("./refs.js");
   const { controlsOnly, matchesInContext } = require("./search.js");
+  const { startPhase } = require("./starting.js");
   const { targetOf } = require("./targets.js");
   const { undrawnNoteOf } = require("./undrawn.js");
   const { VisibleWalk } = require("./visible-walk.js");
@@ -30,9 +30,6 @@ relayd.define("reading/walks.js", ({ require, module }) => {
   const TIME_SLICE_MS = 250;
   // One huge text gives any number of items, and the rest wait here until they are asked for.
   const MAX_ITEMS_AT_ONCE = 256;
-  const MAX_START_MS = 30_000;
-  const MAX_SPLASH_ELEMENTS = 300;
-  const LOADING_TEXT = /^(loading|starting|please wait)\b.{0,30}$/i;
 
   /**
    * @typedef {{walk: InstanceType<typeof VisibleWalk>, source: {items: Item[], notes: Set<string>}, filters: ItemFilter[]}} OpenWalk
@@ -65,22 +62,9 @@ relayd.define("reading/walks.js", ({ require, module }) => {
     return { walk: new VisibleWalk(element, visitor), source, filters };
   }
 
-  /** Whether this is a young page with scripts, which shows nothing but signs of loading. */
-  function isStarting() {
-    if (performance.now() > MAX_START_MS || !selectIn(document, "script")[0]) return false;
-    const outline = new Outline();
-    const walk = new VisibleWalk(pageRoot(), outline);
-    const showsContent = () =>
-      outline.items.some(
-        ({ role, name, element }) => element || (name && role !== "progressbar" && !LOADING_TEXT.test(name)),
-      );
-    walk.run(() => walk.elements > MAX_SPLASH_ELEMENTS || showsContent());
-    return walk.done && !showsContent();
-  }
-
   /**
    * @param {{id: string, options?: WalkOptions, bytes: number}} input options start a new walk
-   * @returns {{nodes: WireNode[], done: boolean, notes: string[], starting: boolean}} unless time runs short, more than fits into `bytes`
+   * @returns {{nodes: WireNode[], done: boolean, notes: string[], phase: string}} unless time runs short, more than fits into `bytes`
    */
   function continueWalk({ id, options, bytes }) {
     if (options) openWalks.set(id, startWalk(options));
@@ -114,7 +98,7 @@ relayd.define("reading/walks.js", ({ require, module }) => {
       nodes,
       done,
       notes: [...source.notes],
-      starting: done && options !== undefined && !options.root && isStarting(),
+      phase: options && !options.root ? startPhase() : "",
     };
   }
 

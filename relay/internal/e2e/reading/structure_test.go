@@ -51,6 +51,11 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 		{"a card with a button", `<div data-on=click><b>Title</b><p>Text</p><button>Like</button></div>`,
 			"clickable \"Title\" [e]\n \"Text\"\n button \"Like\" [e]"},
 		{"a form", `<form data-on=click><p>Join us</p><button>Go</button></form>`, "form\n \"Join us\"\n button \"Go\" [e]"},
+		{"the fields of a form", `<form data-on=click><div class=field><label for=u>User</label><input id=u></div><div class=field><p>Terms</p></div></form>`,
+			"form\n textbox \"User\" [e]\n \"Terms\""},
+		{"a focus trap", `<div tabindex=0></div>`, ""},
+		{"an empty cell", `<div role=grid style="height:9px;overflow:auto"><div role=row><div role=gridcell tabindex=-1></div></div></div>`,
+			"grid \"\" [e] scrollable\n row\n  gridcell \"\" [e]"},
 		{"a cursor for dragging", `<div style="cursor:grab">Tile</div>`, `draggable "Tile" [e]`},
 		{"one control", `<div data-on=click><span role=button aria-label=Save><span style="cursor:pointer"><i data-on=click></i><i data-on=click></i></span>
 			<button aria-label=Save></button></span></div>`, `button "Save" [e]`},
@@ -111,18 +116,18 @@ func TestPartlyDrawnContentIsMarked(t *testing.T) {
 	t.Parallel()
 	rows := strings.Repeat(`<div style="height:25px">Row</div>`, 8)
 	pane := func(inside string) string { return `<div style="height:150px;overflow:auto">` + inside + `</div>` }
-	const someRows = "Only some rows of a list are drawn. Use extract for all of them, or scroll."
+	const someRows = "Only some rows of a list are drawn. Use `extract` for all of them, or scroll."
 	const cell = `<div role=row><div role=gridcell aria-colindex=1>a</div></div>`
 	wantOfEachPart(t, []partCase{
-		{"counted rows", `<div role=grid aria-rowcount=500>` + cell + `</div>`, "Only 1 of a grid's 500 rows are drawn. Use extract for all of them, or scroll."},
-		{"counted columns", `<div role=grid aria-colcount=9>` + cell + `</div>`, "Only 1 of a grid's 9 columns are drawn. Use extract for all of them, or scroll."},
+		{"counted rows", `<div role=grid aria-rowcount=500>` + cell + `</div>`, "A grid has drawn only 1 of its 500 rows. Use `extract` for all of them, or scroll."},
+		{"counted columns", `<div role=grid aria-colcount=9>` + cell + `</div>`, "A grid has drawn only 1 of its 9 columns. Use `extract` for all of them, or scroll."},
 		{"a whole grid", `<div role=grid aria-rowcount=1 aria-colcount=1>` + cell + `</div>`, ""},
 		{"counted options", `<div role=listbox><div role=option aria-setsize=90>a</div></div>`, someRows},
 		{"a tall container", pane(`<div style="height:9000px"><div>` + rows + `</div></div>`), someRows},
 		{"padding", pane(`<div style="padding-bottom:9000px">` + rows + `</div>`), someRows},
 		{"a spacer", pane(rows + `<div style="height:9000px"></div>`), someRows},
 		{"a whole list", pane(`<div style="height:1000px">` + strings.Repeat(rows, 5) + `</div>`), ""},
-		{"a canvas", `<canvas></canvas>`, "A canvas has no text. Use screenshot to see it."},
+		{"a canvas", `<canvas></canvas>`, "A canvas has no text. Use `screenshot` to see it."},
 		{"an icon on a canvas", `<canvas width=16 height=16></canvas>`, ""},
 	}, func(a *Agent, target Obj) string {
 		note := ""
