@@ -6,6 +6,7 @@
 /**
  * @typedef {object} Contents
  * @property {string[]} lines Its visible text outside those controls.
+ * @property {boolean} startsWithControl Whether the first text of all is a control's.
  * @property {boolean} hasImage
  * @property {Element[]} controls
  * @property {boolean} whole False if it is too large to have been looked through.
@@ -35,6 +36,7 @@ relayd.define("reading/contents.js", ({ require, module }) => {
     /** @type {boolean[]} */
     const breaks = [];
     let hasImage = false;
+    let startsWithControl = false;
     const walk = new VisibleWalk(
       root,
       {
@@ -49,6 +51,8 @@ relayd.define("reading/contents.js", ({ require, module }) => {
               isOperableCell(element, role) ||
               (!byRole && affordanceOf(element, tag, visibility) !== ""));
           if (isControl) controls.push(element);
+          startsWithControl ||=
+            isControl && lines.join("").trim() === "" && Boolean(element.textContent?.trim());
           hasImage ||= role === "img" && !isControl;
           const apart = isControl || gapAround(tag, visibility.display) !== "none";
           breaks.push(apart);
@@ -67,7 +71,7 @@ relayd.define("reading/contents.js", ({ require, module }) => {
     );
     walk.run(() => walk.elements > MAX_ELEMENTS);
     const tidy = lines.map((line) => line.replace(/\s+/g, " ").trim()).filter(Boolean);
-    return { lines: tidy, hasImage, controls, whole: walk.done };
+    return { lines: tidy, startsWithControl, hasImage, controls, whole: walk.done };
   }
 
   /**

@@ -141,7 +141,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
       const { width, height } = Element.prototype.getBoundingClientRect.call(element);
       return isCell || (width > 0 && height > 0) ? controlItem(element, role, affordance) : null;
     }
-    const { lines, hasImage, controls, whole } = contentsOf(element, visibility, isCell);
+    const { lines, startsWithControl, hasImage, controls, whole } = contentsOf(element, visibility, isCell);
     const onlyWraps = controls.length > 0 && lines.length === 0 && !hasImage;
     if (role === "row") return onlyWraps ? null : controlItem(element, role, affordance, "");
     if (controls.length === 0 && whole) return controlItem(element, role, affordance);
@@ -151,6 +151,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
       (each) => roleOf(each) === "combobox" && shownChoiceOf(each) === lines.join(" "),
     );
     if (framesCombobox && affordance === "clickable" && !isCell) return null;
+    if (startsWithControl && role === "listitem") return controlItem(element, role, affordance, "");
     const label = attrOf(element, "aria-label") ?? attrOf(element, "aria-labelledby");
     return controlItem(
       element,

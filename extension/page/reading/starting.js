@@ -26,8 +26,8 @@ relayd.define("reading/starting.js", ({ require, module }) => {
     const texts = splashTextsOf(pageRoot());
     if (texts?.every((text) => LOADING_TEXT.test(text))) return "starting";
     if (!isLoadingFiles(MAX_PAUSE_MS)) return "";
-    const cover = opaqueCover();
-    if (texts || (cover && splashTextsOf(cover))) return "starting";
+    const panes = [opaqueCover(), selectIn(document, "main,[role=main]")[0]];
+    if (texts || panes.some((pane) => pane && splashTextsOf(pane)?.length === 0)) return "starting";
     return performance.now() < MAX_SETTLING_MS && isLoadingFiles(SHORT_PAUSE_MS) ? "settling" : "";
   }
 

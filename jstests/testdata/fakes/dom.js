@@ -20,6 +20,10 @@ function hugeText(character, length) {
   return { length, slice, toString: slice };
 }
 
+function collection(nodes) {
+  return Object.assign(nodes, { item: (index) => nodes[index] ?? null });
+}
+
 class Node {
   static ELEMENT_NODE = 1;
   static TEXT_NODE = 3;
@@ -53,6 +57,9 @@ class Node {
     return this._descendants().find((node) => node._attribute?.("id") === id) ?? null;
   }
   /** Knows lists of tag and tag[attribute], and nothing else. */
+  getElementsByTagName(tag) {
+    return collection(this._descendants().filter((node) => node._tag && (tag === "*" || node._tag === tag)));
+  }
   querySelectorAll(selector) {
     const wanted = selector.split(",").map((part) => /^ ?(\w+)(?:\[(\w+)\])?$/.exec(part));
     if (wanted.includes(null)) throw new Error(`The fake DOM cannot search for ${selector}.`);

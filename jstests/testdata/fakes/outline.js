@@ -16,10 +16,6 @@ function elementBeside(element, step) {
   return siblings[siblings.indexOf(element) + step] ?? null;
 }
 
-function collection(nodes) {
-  return Object.assign(nodes, { item: (index) => nodes[index] ?? null });
-}
-
 addGetters(Node, {
   lastChild() {
     return this._last ?? null;
@@ -62,9 +58,6 @@ addGetters(Element, {
 Object.assign(Node.prototype, {
   contains(node) {
     return node === this || this._descendants().includes(node);
-  },
-  getElementsByTagName(tag) {
-    return collection(this._descendants().filter((node) => node._tag && (tag === "*" || node._tag === tag)));
   },
   replaceChildren(...nodes) {
     for (const child of this._children()) child._parent = child._next = null;

@@ -45,6 +45,8 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 			"list\n listitem \"Red wine\" [e] draggable\n listitem \"Milk\" [e] draggable"},
 		{"a list with a click listener", `<ul onclick=""><li>Ann <button>Remove</button><li>Bo <button>Remove</button></ul>`,
 			"list\n listitem \"Ann\" [e] clickable\n  button \"Remove\" [e]\n listitem \"Bo\" [e] clickable\n  button \"Remove\" [e]"},
+		{"a row that starts with a link", `<ul onclick=""><li><a href=#>a.txt</a> today</ul>`,
+			"list\n listitem \"\" [e] clickable\n  link \"a.txt\" [e]\n  \"today\""},
 		{"like rows in a wrapper", `<div data-on=click><div class=r>One</div><div class=r>Two</div></div>`,
 			"clickable \"One\" [e]\nclickable \"Two\" [e]"},
 		{"a card", `<div data-on=click><div>Title</div><div>Text</div></div>`, `clickable "Title Text" [e]`},
