@@ -28,6 +28,7 @@ export const PAGE_SCRIPTS = [
   "masking/selectors.js",
   "reading/affordances.js",
   "reading/contents.js",
+  "reading/control-items.js",
   "reading/describe.js",
   "reading/diagrams.js",
   "reading/editor-lines.js",

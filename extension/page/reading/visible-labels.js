@@ -30,7 +30,8 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
     if (shapeName) return shapeName;
     const label = FIELD_ROLES.has(role) ? labelBefore(element) : "";
     const shown = label || (role === "combobox" ? shownChoiceOf(element) : "");
-    if (shown) return { name: shown, guessed: false };
+    // A list of options explains itself.
+    if (shown || role === "listbox") return { name: shown, guessed: false };
     const name = getComputedStyle(element).cursor?.endsWith("resize") ? "resize" : nameHintOf(element);
     return { name, guessed: name !== "" };
   }
