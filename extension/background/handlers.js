@@ -7,6 +7,7 @@ import { cookies } from "./actions/cookies.js";
 import { dialog } from "./actions/dialog.js";
 import { drag } from "./actions/drag.js";
 import { evaluate } from "./actions/evaluate.js";
+import { extract } from "./actions/extract.js";
 import { download, upload } from "./actions/files.js";
 import { fill } from "./actions/fill.js";
 import { setHeaders } from "./actions/headers.js";
@@ -50,6 +51,7 @@ const handlers = {
   snapshot: { inTab: snapshot, reads: true },
   read_page: { inTab: readPage, reads: true },
   query_element: { inTab: queryElement, reads: true },
+  extract: { inTab: extract },
   wait: { whilePaused: waitIfForPerson, withoutTab: waitForTime, inTab: wait, reads: true },
   click: { inTab: click },
   fill: { inTab: fill },

@@ -25,6 +25,13 @@ relayd.define("operations.js", ({ require, module }) => {
   const { synthesize } = require("./input/synthetic.js");
   const { readTyped } = require("./input/typing.js");
   const { deliverFiles, prepareUpload } = require("./input/upload.js");
+  const {
+    beginSweep,
+    continueSweep,
+    digestRows,
+    examineNext,
+    pauseSweep,
+  } = require("./extraction/extract.js");
   const { startAudio, stopAudio } = require("./features/audio.js");
   const { capturePage, captureSelection } = require("./features/capture.js");
   const { trackSecrets } = require("./features/logged-secrets.js");
@@ -72,6 +79,12 @@ relayd.define("operations.js", ({ require, module }) => {
     prepareUpload,
     deliverFiles,
     synthesize,
+
+    beginSweep,
+    continueSweep,
+    pauseSweep,
+    examineNext,
+    digestRows,
 
     capturePage,
     captureSelection,

@@ -26,6 +26,8 @@ type Spec struct {
 	Example json.RawMessage
 	// Scope is empty for batch, whose steps each need their own.
 	Scope Scope
+	// AlsoScope is needed as well, unless the checked input says that it can do without.
+	AlsoScope Scope
 	// Timeout applies when the request names none.
 	Timeout time.Duration
 	Gives   Output
@@ -65,6 +67,8 @@ const (
 	GivesSavedFile
 	// GivesState has a site's sign-in data in state.
 	GivesState
+	// GivesTable has rows, which a command can collect in a file.
+	GivesTable
 )
 
 // IsBytes reports whether the result has bytes in data.
@@ -77,7 +81,7 @@ func define[Input, Result any](spec Spec) Spec {
 }
 
 var catalogue = slices.Concat(
-	tabActions, readingActions, captureActions, pointerActions, keyboardActions, fileActions, takeOverActions,
+	tabActions, readingActions, extractActions, captureActions, pointerActions, keyboardActions, fileActions, takeOverActions,
 	scriptActions, stateActions, headerActions, diagnosticActions, streamActions, traceActions, batchActions,
 )
 
@@ -104,6 +108,14 @@ func (s Spec) NewInput() any { return reflect.New(s.input).Interface() }
 
 // GivesReceipt reports whether the action's result is a [Receipt].
 func (s Spec) GivesReceipt() bool { return s.result == reflect.TypeFor[Receipt]() }
+
+// ScopesOf lists the scopes that a request for the action needs.
+func (s Spec) ScopesOf(request Request) []Scope {
+	if input, ok := request.Payload.(interface{ needsOneScope() bool }); s.AlsoScope == "" || ok && input.needsOneScope() {
+		return []Scope{s.Scope}
+	}
+	return []Scope{s.Scope, s.AlsoScope}
+}
 
 // A timed input needs more time than its action usually gets, or names its own timeout.
 type timed interface {

@@ -34,7 +34,8 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 		return withUsage(command.Command, err)
 	}
 	var sink *byteSink
-	if command.GivesBytes {
+	savesTable := call.Spec.Gives == action.GivesTable && call.File != ""
+	if command.GivesBytes || savesTable {
 		if sink, err = a.openByteSink(call); err != nil {
 			return withUsage(command.Command, err)
 		}
@@ -52,6 +53,9 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 	session, err := a.openSession(ctx, grant)
 	if err != nil {
 		return err
+	}
+	if savesTable {
+		return a.saveTable(ctx, session, call.Request, sink)
 	}
 	reply, err := session.Do(ctx, call.Request)
 	if err != nil || !reply.Success {

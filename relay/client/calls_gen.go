@@ -58,6 +58,11 @@ func (c *Client) Wait(ctx context.Context, input action.Wait, options ...action.
 	return typedCall[action.WaitResult](ctx, c, "wait", input, options)
 }
 
+// Extract does the extract action. Get all rows of a table, grid or list, scrolling as needed.
+func (c *Client) Extract(ctx context.Context, input action.Extract, options ...action.Options) (*action.ExtractResult, error) {
+	return typedCall[action.ExtractResult](ctx, c, "extract", input, options)
+}
+
 // SendPageSnapshot does the send_page_snapshot action. Get the start of the page's HTML and visible text.
 func (c *Client) SendPageSnapshot(ctx context.Context, input action.PageSnapshot, options ...action.Options) (*action.PageSnapshotResult, error) {
 	return typedCall[action.PageSnapshotResult](ctx, c, "send_page_snapshot", input, options)

@@ -31,8 +31,10 @@ func (p Policy) authorize(c *Call) error {
 	if c.ExtensionID != "" && c.ExtensionID != c.Session.ExtensionID {
 		return mismatch("extension_id")
 	}
-	if err := RequireScope(c.Session, c.Action, c.Spec.Scope); err != nil {
-		return err
+	for _, scope := range c.Spec.ScopesOf(c.Request) {
+		if err := RequireScope(c.Session, c.Action, scope); err != nil {
+			return err
+		}
 	}
 	for kind, value := range fields.Addresses(c.Payload) {
 		admit := p.admitURL

@@ -114,7 +114,14 @@ func (c *Call) capItems(f fields.Field, list reflect.Value) (wasCut bool, _ erro
 // checkWhole covers what cannot be cut: a file, or a part that the next one must follow.
 func (c *Call) checkWhole(f fields.Field, value reflect.Value) error {
 	size, limit := value.Len(), c.limitOf(f.Cap)
-	if _, isList := f.Members(); isList {
+	if rows, ok := value.Interface().([][]string); ok {
+		size = 0
+		for _, row := range rows {
+			for _, cell := range row {
+				size += len(cell)
+			}
+		}
+	} else if _, isList := f.Members(); isList {
 		if _, err := c.capItems(fields.Field{}, value); err != nil {
 			return err
 		}

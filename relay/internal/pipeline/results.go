@@ -28,6 +28,7 @@ func init() {
 	convertWith(finishSnapshot)
 	convertWith(finishReadPage)
 	convertWith(finishDownload)
+	convertWith(finishExtract)
 }
 
 // finishOutcome keeps the events whatever becomes of the result, since they are told only once.

@@ -42,6 +42,11 @@ var forms = map[string]form{
 	"snapshot":      {usage: "[TARGET]", read: readTarget, help: targetHelp, examples: []string{"snapshot", "snapshot --find checkout"}},
 	"read_page":     {alias: "read", usage: "[TARGET]", read: readTarget, help: targetHelp, examples: []string{"read"}},
 	"query_element": {alias: "query", usage: "TARGET", read: readTarget, help: targetHelp, examples: []string{"query '#total'"}},
+	"extract": {
+		usage: "[TARGET] [FILE]", read: readExtract, takesFiles: true,
+		help:     "FILE's name gives the format, .csv or .json. With FILE, or - for standard output, the cursor is followed to the end.\n" + targetHelp,
+		examples: []string{"extract", "extract e12 orders.csv", "extract --next 'a.next' all.json"},
+	},
 	"wait": {
 		usage: "[TEXT | DURATION]", read: readWait,
 		help:     "A bare number is milliseconds. To wait for text that looks like a duration, use --text.",

@@ -96,7 +96,7 @@ func TestEveryActionMatchesOpenAPI(t *testing.T) {
 
 	s.ServeAttachments()
 	url := s.Page(`<title>All</title><h1>Heading</h1><input id=name aria-label=Name><input id=file type=file>
-		<button onclick="confirm('Sure?')">Ask</button><a href=/files/a.txt>Get</a><p style="height:200vh">Tall</p>`)
+		<button onclick="confirm('Sure?')">Ask</button><a href=/files/a.txt>Get</a><ul><li>Tea<li>Oats</ul><p style="height:200vh">Tall</p>`)
 	do("list_tabs", nil)
 	ends(action.CodeNoTab, "snapshot", nil)
 	do("open_tab", Obj{"url": url})
@@ -108,6 +108,8 @@ func TestEveryActionMatchesOpenAPI(t *testing.T) {
 	do("snapshot", Obj{"format": "json"})
 	do("query_element", at("h1"))
 	do("query_element", at("h2"))
+	do("extract", nil)
+	do("extract", Obj{"format": "csv"})
 	do("wait", Obj{"text": "Heading"})
 	do("fill", Obj{"fields": []Obj{{"selector": "#name", "value": "Ada"}}})
 	do("type", Obj{"selector": "#name", "text": "m"})
