@@ -88,8 +88,8 @@ func TestRefusalNamesEachListThatRefused(t *testing.T) {
 	fake.say(map[string]any{"type": "notice", "notice": map[string]string{"kind": "allowlist", "allowlist": "a.test, b.test, c.test"}})
 	token := r.session(`{"allow":["a.test","c.test"]}`).RelayToken
 	r.open(token, "https://a.test/").succeeded() // Its answer follows the notice on the link.
-	fixes := map[string]string{"daemon's": "allowlist.prefixes", "session's": "--allow", "person's": "popup"}
-	for host, lists := range map[string]string{"b.test": "session's", "c.test": "daemon's", "d.test": "daemon's session's person's"} {
+	fixes := map[string]string{"daemon's": "allowlist.prefixes", "session's": "--allow", "user's": "popup"}
+	for host, lists := range map[string]string{"b.test": "session's", "c.test": "daemon's", "d.test": "daemon's session's user's"} {
 		for _, name := range []string{"open_tab", "navigate"} {
 			got := r.act(token, fmt.Sprintf(`{"action":%q,%[1]q:{"url":"https://%s/"}}`, name, host))
 			got.refused("forbidden", host)

@@ -24,7 +24,11 @@ const running = new Map();
 
 const REFUSALS = new Set(["forbidden", "validation_error", "unauthorized"]);
 // Nobody reads this: the daemon has stopped waiting, or has had its answer.
-const CANCELLED = new Failure("outcome_unknown", "The call was cancelled.", "Look at the page.");
+const CANCELLED = new Failure(
+  "outcome_unknown",
+  "The call was cancelled.",
+  "See what happened in a `snapshot`.",
+);
 
 /** @param {number} id */
 export function cancelCall(id) {
@@ -102,7 +106,11 @@ function asFailure(call, error) {
   const failure =
     error instanceof Failure
       ? error
-      : new NoPage("unsupported_page", cause, "Try again, or reload the page.");
+      : new NoPage(
+          "unsupported_page",
+          cause,
+          "Use `navigate history=reload`, or open the page anew with `open_tab`.",
+        );
   // These invite a second try, which is safe only while nothing has gone out.
   const pageLost = failure instanceof PageGone || failure instanceof NoPage || failure.code === "no_tab";
   if (!pageLost || !(call.acted || call.requested)) return failure;

@@ -25,7 +25,7 @@ relayd.define("main.js", ({ require, module }) => {
         : new PageError(
             "unsupported_page",
             `The page could not be read: ${error}`,
-            "Reload it, and try again.",
+            "Reload it with `navigate history=reload`, or take a `screenshot`.",
           );
     return { ...failure, message: failure.message };
   }

@@ -31,6 +31,6 @@ type BatchResult struct {
 func (r *BatchResult) describeAny(w *lines, _ bool) {
 	for i, step := range r.Steps {
 		w.add("Step %d, %s:", i+1, step.Action)
-		w.block(step.Text())
+		w.block(step.TextIn(w.wording))
 	}
 }

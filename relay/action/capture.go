@@ -76,7 +76,7 @@ type Screenshot struct {
 
 func (s *Screenshot) check() error {
 	if s.Tile > 0 && !s.FullPage {
-		return invalid("screenshot.tile needs full_page").WithHint("Add full_page, or leave tile out.")
+		return invalid("screenshot.tile needs full_page").WithHint("Add `full_page`, or leave `tile` out.")
 	}
 	return s.optional("screenshot", given{"full_page", s.FullPage})
 }

@@ -56,7 +56,7 @@ type Scroll struct {
 
 func (s *Scroll) check() error {
 	if *s == (Scroll{}) {
-		return invalid("scroll needs a target or a distance").WithHint("Add ref or selector, or a dx or dy other than 0.")
+		return invalid("scroll needs a target or a distance").WithHint("Add a target, or a `dx` or `dy` other than 0.")
 	}
 	return s.optional("scroll")
 }

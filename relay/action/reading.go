@@ -44,7 +44,7 @@ type Paging struct {
 func (p *Paging) checkCursor(where string) error {
 	p.Cursor = strings.TrimSpace(p.Cursor)
 	if _, ok := snapshot.ParseCursor(p.Cursor); !ok && p.Cursor != "" {
-		return invalid("%s.cursor cannot be %.64q", where, p.Cursor).WithHint("Use the last result's cursor, or leave it out to start at the top.")
+		return invalid("%s.cursor cannot be %.64q", where, p.Cursor).WithHint("Use the last result's `cursor`, or leave it out to start at the top.")
 	}
 	return nil
 }
@@ -186,12 +186,12 @@ func (r *SnapshotResult) describe(w *lines) {
 		return
 	}
 	w.page(r.URL, r.Title, cmp.Or(*r.Text, "(nothing)"), r.Cursor)
-	w.block(r.Note)
+	w.advice(r.Note)
 }
 
 func (r *ReadPageResult) describe(w *lines) {
 	w.page(r.URL, r.Title, r.Markdown, r.Cursor)
-	w.block(r.Note)
+	w.advice(r.Note)
 }
 
 func (w *lines) page(url, title, body, cursor string) {

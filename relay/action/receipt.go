@@ -119,7 +119,7 @@ func (r *Receipt) describeAny(w *lines, succeeded bool) {
 	}
 	w.addIf(r.PendingRequests > 0, "Requests still unanswered: %d", r.PendingRequests)
 	w.addIf(r.Synthetic, "Some input was made by script.")
-	w.block(r.Note)
+	w.advice(r.Note)
 }
 
 func (w *lines) consequences(prefix string, c Consequences) {

@@ -42,5 +42,5 @@ type Chunk struct {
 
 func (r *StreamResult) describe(w *lines) {
 	w.add("%s", cmp.Or(r.ID, "Nothing was running."))
-	w.block(r.Note)
+	w.advice(r.Note)
 }

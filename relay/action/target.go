@@ -13,7 +13,7 @@ const (
 // A Target names one element.
 type Target struct {
 	Ref      string `json:"ref,omitempty" kind:"plain" max:"64" doc:"From a snapshot."`
-	Selector string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"Locator or CSS."`
+	Selector string `json:"selector,omitempty" kind:"plain" max:"4096" doc:"CSS, or like: link \"Next\""`
 }
 
 func (t *Target) choices() []given {

@@ -8,11 +8,14 @@ import (
 
 // Text gives the reply in few words, for a person or a model. It leaves out the
 // bytes of images and files. Much of it comes from the page, and is not to be trusted.
-func (r *Reply) Text() string {
-	var w lines
+func (r *Reply) Text() string { return r.TextIn(nil) }
+
+// TextIn is Text with hints and notes in the words of one entrance.
+func (r *Reply) TextIn(wording Wording) string {
+	w := lines{wording: wording}
 	if !r.Success {
 		w.add("%s: %s", r.Code, r.Error)
-		w.addIf(r.Hint != "", "%s", r.Hint)
+		w.advice(r.Hint)
 	}
 	if spec, err := Lookup(r.Action); err == nil && len(r.Result) > 0 && string(r.Result) != "null" {
 		if result := spec.NewResult(); json.Unmarshal(r.Result, result) == nil {
@@ -25,7 +28,12 @@ func (r *Reply) Text() string {
 	return w.String()
 }
 
-type lines struct{ strings.Builder }
+type lines struct {
+	strings.Builder
+	wording Wording
+}
+
+func (w *lines) advice(text string) { w.block(w.wording.Render(text)) }
 
 func (w *lines) add(format string, args ...any) { w.block(fmt.Sprintf(format, args...)) }
 
@@ -65,7 +73,7 @@ func (w *lines) event(event Event) {
 	w.consequences(prefix, event.Consequences)
 	w.addIf(event.Type == "closed", "%sThe tab was closed or taken back.", prefix)
 	if back := event.HandBack; back != nil {
-		w.add("%sThe person handed back at %s %q", prefix, back.URL, back.Title)
+		w.add("%sThe user handed back at %s %q", prefix, back.URL, back.Title)
 		w.block(back.Changes)
 	}
 }

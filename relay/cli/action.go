@@ -61,8 +61,14 @@ func (a *app) runAction(command *cmdline.Command, flags *sessionFlags, args []st
 	if err != nil || !reply.Success {
 		a.warnOfOtherVersion(ctx)
 	}
+	if refusal, ok := errors.AsType[*action.Error](err); ok && refusal.Remedy != nil {
+		refusal.Hint = refusal.Remedy.Hint("use", command.CommandPath())
+	}
 	if err != nil {
 		return err
+	}
+	if reply.Remedy != nil {
+		reply.Hint = reply.Remedy.Hint("use", command.CommandPath())
 	}
 	if sink != nil && reply.Success {
 		return a.receiveBytes(ctx, session, call.Request, reply, sink)
@@ -84,17 +90,17 @@ func withUsage(command *cobra.Command, err error) error {
 
 func (a *app) showReply(reply *action.Reply) error {
 	if reply.Success {
-		return a.show(reply, func() { a.out.Outline(reply.Text()) })
+		return a.show(reply, func() { a.out.Outline(reply.TextIn(cmdline.Wording)) })
 	}
 	failure := reply
 	if spec, _ := action.Lookup(reply.Action); a.json || spec.HasSteps {
 		// The steps before a batch's failure are output all the same.
 		steps := action.Reply{Success: true, Action: reply.Action, Result: reply.Result, Events: reply.Events}
-		if err := a.show(reply, func() { a.out.Outline(steps.Text()) }); err != nil {
+		if err := a.show(reply, func() { a.out.Outline(steps.TextIn(cmdline.Wording)) }); err != nil {
 			return err
 		}
 		failure = &action.Reply{Code: reply.Code, Error: reply.Error, Hint: reply.Hint}
 	}
-	a.err.Alert("relayd: " + failure.Text())
+	a.err.Alert("relayd: " + failure.TextIn(cmdline.Wording))
 	return reported{reply.Err()}
 }

@@ -75,7 +75,7 @@ func (a *app) receiveBytes(ctx context.Context, session action.Doer, request act
 		details.Result = nil // it describes only the first part
 	}
 	if sink.draft == nil {
-		a.err.Printf("%s", details.Text())
+		a.err.Printf("%s", details.TextIn(cmdline.Wording))
 		return nil
 	}
 	file, err := sink.draft.Keep(cmp.Or(part.Name, request.Action+"."+path.Base(part.MIMEType)))
@@ -85,5 +85,5 @@ func (a *app) receiveBytes(ctx context.Context, session action.Doer, request act
 	return a.show(struct {
 		*action.Reply
 		Path string `json:"path"`
-	}{first, file}, func() { a.out.Printf("Saved %s\n%s", file, details.Text()) })
+	}{first, file}, func() { a.out.Printf("Saved %s\n%s", file, details.TextIn(cmdline.Wording)) })
 }

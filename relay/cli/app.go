@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relayd/relayd/relay/action"
+	"github.com/relayd/relayd/relay/cli/internal/cmdline"
 	"github.com/relayd/relayd/relay/cli/internal/poll"
 	"github.com/relayd/relayd/relay/cli/internal/settings"
 	"github.com/relayd/relayd/relay/cli/internal/terminal"
@@ -58,7 +59,7 @@ func (a *app) report(err error) {
 	}
 	a.err.Printf("relayd: %s\n", failure.Message)
 	if failure.Hint != "" {
-		a.err.Printf("%s\n", failure.Hint)
+		a.err.Printf("%s\n", cmdline.Wording.Render(failure.Hint))
 	}
 }
 

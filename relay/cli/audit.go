@@ -22,7 +22,7 @@ func (a *app) auditCommand() *cobra.Command {
 	var follow bool
 	command := &cobra.Command{
 		Use:     "audit",
-		Short:   "Show what agents and the person did",
+		Short:   "Show what agents and the user did",
 		Example: "  relayd audit -n 20 --follow\n  relayd audit --session research --failed --since 2h\n  relayd audit --site example.com --json",
 		Args:    argumentCount(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {

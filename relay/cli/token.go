@@ -71,7 +71,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	grant.addTo(flags)
-	flags.StringVar(&request.Name, "name", "", "the `name` that the person sees")
+	flags.StringVar(&request.Name, "name", "", "the `name` that the user sees")
 	flags.BoolVar(&request.Strict, "strict", false, "apply the allowlists to subresources too")
 	flags.DurationVar(&ttl, "ttl", 0, "the token's lifetime (default 5m; an owner token lasts until revoked)")
 	flags.BoolVar(&request.Key, "key", false, "a token that lasts until it is revoked")

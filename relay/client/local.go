@@ -32,7 +32,7 @@ type Local struct {
 	Grant action.TokenRequest
 	// Start, if set, is called when no daemon runs, and returns once one does.
 	Start func(context.Context) error
-	// Notify, if set, is told when the managed browser stands in for a paired one.
+	// Notify, if set, is told when the managed browser stands in for a paired one: once for a named session.
 	Notify func(message string)
 }
 
@@ -63,12 +63,13 @@ func Open(ctx context.Context, local Local) (*Client, error) {
 	if err := c.reconnect(ctx, local.Start); err != nil {
 		return nil, err
 	}
+	told := c.local.readShared().StandIn
 	if !c.borrow(ctx) {
 		if err := c.mint(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if c.local.standIn && local.Notify != nil {
+	if c.local.standIn && !told && local.Notify != nil {
 		local.Notify("No browser has been paired, so this uses the managed one, which is not signed in anywhere. `relayd setup` pairs yours.")
 	}
 	if local.Grant.SessionID == "" {

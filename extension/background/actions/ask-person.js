@@ -7,7 +7,7 @@ import { beginTakeOver } from "../sessions/control.js";
 import { isManaged } from "../store/pairing.js";
 
 const NOBODY_WATCHES =
-  'No live view is open, so nobody has seen this yet. Tell the person to run "relayd watch" and answer there.';
+  "No live view is open, so nobody has seen this yet. Tell the user to run `relayd watch` and answer there.";
 
 /**
  * @param {import("../sessions/call.js").Call} call

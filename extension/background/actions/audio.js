@@ -98,7 +98,7 @@ export async function audio(call, tab) {
   }
   if (sessionTab(tab.chromeId) !== tab) {
     const cause = "Audio is streamed only from a session's own tabs.";
-    throw new Failure("forbidden", cause, "Ask the person to share this tab, or use open_tab.");
+    throw new Failure("forbidden", cause, "Ask the user to share this tab, or use `open_tab`.");
   }
   const { url } = await enterPage(call, tab);
   await wake(call, tab);

@@ -23,7 +23,7 @@ export async function dialog(call, tab) {
     action.frames = (open && observingFrames.get(open)) ?? [];
     action.restart();
     await send(tab, "Page.handleJavaScriptDialog", { accept, promptText }).catch(() => {
-      const hint = 'If the tab is stuck, navigate with history "reload".';
+      const hint = "If the tab is stuck, use `navigate history=reload`.";
       throw new Failure("no_match", "No dialog is open that relayd can answer.", hint);
     });
     call.acted = true;

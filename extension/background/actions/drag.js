@@ -56,7 +56,7 @@ export const drag = withReceipt(async (action, { from, to }) => {
     throw new Failure(
       "covered",
       `The drag was stopped: its start gave way to ${missed}.`,
-      "Take a new snapshot.",
+      "Take a new `snapshot`.",
     );
   return action.receipt(["pointerdown", "mousedown"]);
 });

@@ -46,7 +46,7 @@ async function handOver(tab, { main, isolated }, where) {
   const { result, exceptionDetails } = await callIn(tab, isolated, findElement, [{ value: where }], {
     objectGroup,
   });
-  if (exceptionDetails) throw new Failure("no_match", "The target has just gone.", "Take a new snapshot.");
+  if (exceptionDetails) throw new Failure("no_match", "The target has just gone.", "Take a new `snapshot`.");
   const { node } = await send(tab, "DOM.describeNode", { objectId: result.objectId }, main.session);
   const wanted = { backendNodeId: node.backendNodeId, executionContextId: main.id, objectGroup };
   return { objectId: (await send(tab, "DOM.resolveNode", wanted, main.session)).object.objectId };
@@ -159,7 +159,7 @@ async function lateFailure(tab, { session }) {
       `${cause}. It is not running now, but what it awaits may still happen.`,
       LOOK_FIRST,
     );
-  const hint = `If it stays so, use close_tab and open the page again. ${LOOK_FIRST}`;
+  const hint = `If it stays so, use \`close_tab\` and open the page again. ${LOOK_FIRST}`;
   return new Failure("timeout", `${cause}, and the page is still busy.`, hint);
 }
 

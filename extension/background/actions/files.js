@@ -108,7 +108,7 @@ async function setFiles(action, payload) {
  */
 export async function download(call) {
   const found = downloadOf(call.session.key, call.payload.id);
-  call.awaiting = "the download to finish, which the browser may be asking the person about";
+  call.awaiting = "the download to finish, which the browser may be asking the user about";
   for (await found.refresh(); found.running; await found.refresh()) await call.sleep(null, POLL_MS);
   const { state, error, filename, mime } = found.item;
   if (state !== "complete")

@@ -72,7 +72,7 @@ async function typeCharacters(action, aimed, characters) {
     } catch (error) {
       if (tab.dialog)
         throw Object.assign(dialogFailure(tab.dialog), {
-          hint: `Answer it with the dialog action. ${progress}`,
+          hint: `Answer it with \`dialog\`. ${progress}`,
         });
       throw error instanceof Failure
         ? Object.assign(error, { message: `${error.message} ${progress}` })
@@ -89,7 +89,7 @@ export const type = withReceipt(async (action, payload) => {
     throw new Failure(
       "value_rejected",
       "The field takes one line.",
-      "Take the line breaks out; submit presses Enter.",
+      "Take the line breaks out; `submit` presses Enter.",
     );
   }
   await action.begin(aimed);
@@ -105,7 +105,11 @@ export const type = withReceipt(async (action, payload) => {
       if (read.fields.length > 1)
         action.facts.note = `The page moved the focus on, so the text went to ${read.fields.length} fields.`;
       if (read.consumed) action.facts.note = "The page took the text out of the field.";
-      if (!read.delivered) throw rejection(action.facts.fields.at(-1), await action.receipt());
+      if (!read.delivered) {
+        const hint =
+          "The page refused or changed the keys. Check the field's format, or set its whole text with `fill`.";
+        throw Object.assign(rejection(action.facts.fields.at(-1), await action.receipt()), { hint });
+      }
     }
   }
   if (aimed.note) action.facts.note = aimed.note;

@@ -27,7 +27,7 @@ async function openLog(call, tab) {
   const log = logOf(tab);
   if (!log) {
     const cause = "Logs are kept only for a session's own tabs.";
-    throw new Failure("forbidden", cause, "Ask the person to share this tab, or use open_tab.");
+    throw new Failure("forbidden", cause, "Ask the user to share this tab, or use `open_tab`.");
   }
   const { url } = await chrome.tabs.get(tab.chromeId);
   if (url && tab.load.phase !== "failed") await permit(call, url);

@@ -70,7 +70,7 @@ async function openAndLoad(call) {
   try {
     if (tabsOf(call.session.key).length > MAX_TABS_PER_SESSION) {
       const cause = `A session can have at most ${MAX_TABS_PER_SESSION} tabs.`;
-      throw new Failure("forbidden", cause, "Close one with close_tab.");
+      throw new Failure("forbidden", cause, "Close one with `close_tab`.");
     }
     await Promise.all([
       attach(call, tab).catch(ignoreChromeError),
@@ -154,7 +154,7 @@ async function load(call, tab, start) {
 async function failIfDownload(call, tab, mark) {
   const begun = () => eventsSince(tab, mark).find(({ type }) => type === "download");
   if (!(await call.until(tab, begun, Math.min(DOWNLOAD_NOTICE_MS, call.msLeft / 2)))) return;
-  const hint = `Get the file with the download action and the id "${begun()?.detail.id}".`;
+  const hint = `Get the file with \`download\` and the id "${begun()?.detail.id}".`;
   throw new Failure("navigation_failed", "The address gave a download, and not a page.", hint);
 }
 
@@ -176,7 +176,7 @@ async function historyStep(call, tab, direction) {
     throw new Failure(
       "navigation_failed",
       `This tab has no page to go ${direction} to.`,
-      "Navigate to a URL.",
+      "Give `navigate` a URL instead.",
     );
   }
   await permit(call, entry.url);

@@ -59,6 +59,6 @@ export async function pdf(call, tab) {
 function withinLimit(data, limit) {
   const bytes = Math.floor((data.replace(/=+$/, "").length * 3) / 4);
   if (bytes <= limit) return data;
-  const hint = "Raise max_bytes, up to 32 MiB, or use read_page.";
+  const hint = "Raise `max_bytes`, up to 32 MiB, or use `read_page`.";
   throw new Failure("validation_error", `The PDF has ${bytes} bytes, and max_bytes is ${limit}.`, hint);
 }

@@ -22,7 +22,7 @@ export async function screencast(call, tab) {
   if (op === "start") return { id: (stream ?? start(tab)).id };
   const watch = stream && watches.get(stream);
   if (!watch) {
-    const hint = 'Start one with op "start", or take a screenshot.';
+    const hint = "Start one with `screencast op=start`, or take a `screenshot`.";
     throw new Failure("validation_error", "No screencast is running in this tab.", hint);
   }
   call.awaiting = "the page to be drawn";

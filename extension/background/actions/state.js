@@ -60,7 +60,7 @@ export async function saveState(call) {
     };
     if (localStorage.length > MAX_ENTRIES || sizeInRequest(state) > MAX_STATE_BYTES) {
       const cause = `The state of ${origin} is past the limit of ${MAX_STATE_BYTES >> 20} MiB and ${MAX_ENTRIES} localStorage entries.`;
-      throw new Failure("value_rejected", cause, "Copy what the sign-in needs with cookies and storage.");
+      throw new Failure("value_rejected", cause, "Copy what the sign-in needs with `cookies` and `storage`.");
     }
     return { state, omitted };
   });
@@ -94,7 +94,7 @@ function planLoad(call) {
     throw new Failure(
       "blocked",
       cause,
-      "Allow those sites (a domain with a leading dot needs *.domain), or load the rest with skip_blocked.",
+      "Allow those sites (a domain with a leading dot needs *.domain), or load the rest with `skip_blocked`.",
     );
   }
   if (origins.length > MAX_ORIGINS) {

@@ -141,14 +141,14 @@ async function waitForPerson(call) {
   const start = performance.now();
   const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
   const asked = questions();
-  call.awaiting = "the person, who has not answered yet";
+  call.awaiting = "the user, who has not answered yet";
   while (pauseRefusal(call.session.key)?.code === "paused" || questions().length > 0)
     await call.sleep(null, PERSON_POLL_MS);
   const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
   if (refused?.scope) {
-    const cause = `The person said no to the ${refused.scope} scope on ${refused.site}.`;
+    const cause = `The user said no to the ${refused.scope} scope on ${refused.site}.`;
     throw new Failure("denied", cause, "Do without that.");
   }
-  if (refused) throw new Failure("denied", `The person said no to ${refused.site}.`, "Do without that site.");
+  if (refused) throw new Failure("denied", `The user said no to ${refused.site}.`, "Do without that site.");
   return { waited_ms: Math.round(performance.now() - start) };
 }

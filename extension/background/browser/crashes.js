@@ -16,7 +16,7 @@ const dependents = new WeakMap();
 
 /** @param {Call} call */
 function crashFailure(call) {
-  const hint = 'Navigate with history "reload", or close the tab.';
+  const hint = "Use `navigate history=reload`, or `close_tab`.";
   if (!call.acted) return new Failure("unsupported_page", "The page has crashed.", hint);
   const cause = "The page crashed after input had been sent.";
   return new Failure("outcome_unknown", cause, `${hint} Look before you try again.`);

@@ -252,8 +252,8 @@ export async function wake(call, tab) {
     return drawFirstFrame(call, tab, attachment);
   throw new Failure(
     "dialog_open",
-    "The page does not answer. It hangs, or shows a dialog that opened before relayd was watching, which only the person can answer.",
-    'Free the tab with navigate and history "reload".',
+    "The page does not answer. It hangs, or shows a dialog that opened before relayd was watching, which only the user can answer.",
+    "Free the tab with `navigate history=reload`.",
   );
 }
 

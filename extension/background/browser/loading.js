@@ -116,7 +116,7 @@ export function loadFailure({ load, session }) {
   const origin = URL.parse(load.url)?.origin ?? "the address";
   const hint =
     load.error === "net::ERR_ABORTED"
-      ? "The server sent a download or no content, or the load was stopped."
-      : "Check the address and that its server is up, then navigate again.";
+      ? "The server sent a download or no content, or the load was stopped. `list_tabs` shows where the tab is now."
+      : "Check the address, and that its server is up.";
   return new Failure("navigation_failed", `The page on ${origin} did not load: ${load.error}.`, hint);
 }

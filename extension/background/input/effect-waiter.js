@@ -115,14 +115,14 @@ export class EffectWaiter {
     const { call, tab, activity } = this.#action;
     try {
       const loaded = await awaitLoad(call, tab, this.#loadCount, call.msLeft - RESERVE_MS);
-      if (!loaded) this.notes.push("The next page is still loading. Wait for it with load_state.");
+      if (!loaded) this.notes.push("The next page is still loading. Use `wait load_state=load`.");
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       if (error.code === "navigation_failed" && tab.load.error === "net::ERR_ABORTED")
         activity.announce("download");
       else if (error.code === "navigation_failed") this.notes.push(error.message);
       else if (error.code === "blocked")
-        this.notes.push('The tab shows an error page now. Navigate with history "back".');
+        this.notes.push("The tab shows an error page now. Use `navigate history=back`.");
       else if (!tab.dialog && !tab.gone) throw error;
       if (tab.load.error && tab.load.error !== "net::ERR_ABORTED") this.#documents = -1;
     }

@@ -53,15 +53,15 @@ export class InputSender {
     if (events.some(isPaste)) {
       throw new Failure(
         "forbidden",
-        "A session cannot paste: the clipboard is the person's.",
-        "Enter text with fill or type.",
+        "A session cannot paste: the clipboard is the user's.",
+        "Enter text with `fill` or `type`.",
       );
     }
     if (events.some(isCopyOrCut)) {
       throw new Failure(
         "forbidden",
-        "A session cannot copy or cut: the clipboard is the person's.",
-        "Read text with capture_selection, and remove it with Backspace.",
+        "A session cannot copy or cut: the clipboard is the user's.",
+        "Read text with `capture_selection`, and remove it with Backspace.",
       );
     }
     call.awaiting = "the page to take the input";

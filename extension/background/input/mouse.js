@@ -81,7 +81,7 @@ export async function clickTarget(action, target, { begun = false } = {}) {
     action.call.acted = begun;
     if (attempt === MAX_CLICK_ATTEMPTS) {
       const cause = `The click was stopped: as the pointer came, the target gave way to ${missed}.`;
-      throw new Failure("covered", cause, "Take a snapshot, and see what is there now.");
+      throw new Failure("covered", cause, "Take a `snapshot`, and see what is there now.");
     }
   }
 }

@@ -67,7 +67,7 @@ export class InputAction {
   async begin({ frame, node, opaque }) {
     const { call, tab } = this;
     if (node) this.facts.target = { ref: node.ref, role: node.role, name: node.name };
-    if (opaque) this.facts.note = "What a canvas draws is not compared. Take a screenshot to see it.";
+    if (opaque) this.facts.note = "What a canvas draws is not compared. Take a `screenshot` to see it.";
     await this.#watching;
     let top = frame;
     while (top.parent) top = top.parent;
@@ -157,12 +157,12 @@ export class InputAction {
     }
     if (activity.chooser && !this.#traits.answersChooser) {
       happened.file_chooser = true;
-      notes.push("It asks for a file. Use upload on the same target.");
+      notes.push("It asks for a file. Use `upload` on the same target.");
     }
     const effects = Object.keys(happened).filter((type) => type !== "blocked");
     if (effects.length === 0 && !happened.blocked && this.#closedUnconfirmed(frameChanges)) {
       const cause = "The input was sent, but the tab closed or crashed before the page confirmed it.";
-      throw new Failure("outcome_unknown", cause, "See list_tabs, and look before you try again.");
+      throw new Failure("outcome_unknown", cause, "See `list_tabs`, and look before you try again.");
     }
     const changed =
       this.facts.changed || effects.length + notes.length > 0 || Object.values(outline).flat().length > 0;

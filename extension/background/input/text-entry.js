@@ -46,6 +46,6 @@ export function rejection({ ref, value, masked }, result) {
     ? "something else"
     : JSON.stringify(value.length > 200 ? `${value.slice(0, 200)}…` : value);
   const hint =
-    "The page refused, shortened or undid the text. Check the field's format, or enter it key by key with type.";
+    "The page refused, shortened or undid the text. Check the field's format, or enter it key by key with `type`.";
   return new Failure("value_rejected", `The field ${ref} contains ${content}.`, hint, result);
 }

@@ -172,6 +172,10 @@ export function noMatchFailure(steps, misses) {
   const nearest = [...new Set(ranked.map(({ line }) => line))].slice(0, MAX_NEAREST).join("; ");
   const cause = `Nothing visible matches ${steps[step].source}${step > 0 ? ` inside ${outer.join(" >> ")}` : ""}.`;
   return nearest
-    ? new Failure("no_match", `${cause} The nearest: ${nearest}.`, "Use one of those, or take a `snapshot`.")
-    : new Failure("no_match", cause, "Take a `snapshot` to see what is on the page now.");
+    ? new Failure(
+        "no_match",
+        `${cause} The nearest: ${nearest}.`,
+        "Use one of those, or take a `snapshot` of the whole page.",
+      )
+    : new Failure("no_match", cause, "A `snapshot` of the whole page shows what is there now.");
 }

@@ -34,7 +34,7 @@ export class NoPage extends Failure {}
 /** The frame shows another document than the one that was meant. */
 export class PageGone extends Failure {
   constructor() {
-    super("stale_ref", "The page has been replaced by another.", "Take a new snapshot.");
+    super("stale_ref", "The page has been replaced by another.", "Take a new `snapshot`.");
   }
 }
 
@@ -157,5 +157,9 @@ function explainRefusal(tab, frame, error) {
   if (tab.load.phase === "failed" && /error page/.test(messageOf(error))) return loadFailure(tab);
   // Chrome's own words may contain the address of a page that the session may not know.
   const cause = "The tab is empty, between pages, or shows a page that extensions cannot read.";
-  return new NoPage("unsupported_page", cause, "Try again, or navigate.");
+  return new NoPage(
+    "unsupported_page",
+    cause,
+    "Use `wait load_state=load` if it is loading, or else `open_tab`.",
+  );
 }

@@ -104,7 +104,7 @@ export function referentOf(tab, ref) {
   const referent = tables.get(tab)?.byRef.get(ref);
   if (referent) return referent;
   const cause = `${ref} is not a ref of the tab ${tab.id}: it is another tab's, from long ago, or from before a restart.`;
-  throw new Failure("stale_ref", cause, "Take a new snapshot.");
+  throw new Failure("stale_ref", cause, "Take a new `snapshot`.");
 }
 
 /**
@@ -119,5 +119,9 @@ export async function staleFailure(call, tab, frame, cause, likely) {
   const guess = node
     ? `The likely replacement is ${node.role} ${JSON.stringify(node.name)} [${node.ref}]. If in doubt, take`
     : "Take";
-  return new Failure("stale_ref", `The ref is stale. ${cause}`, `${guess} a new snapshot.`);
+  return new Failure(
+    "stale_ref",
+    `The ref is stale. ${cause}`,
+    `${guess} a new \`snapshot\`${call.action === "snapshot" ? " of the whole page" : ""}.`,
+  );
 }

@@ -38,7 +38,7 @@ async function frameWithMatch(call, tab, selector) {
   }
   if (matching.length < 2) return matching[0] ?? top;
   const cause = `${JSON.stringify(selector)} matches in ${matching.length} frames.`;
-  throw new Failure("ambiguous", cause, "Use a ref from a snapshot.");
+  throw new Failure("ambiguous", cause, "Use a ref from a `snapshot`.");
 }
 
 /**

@@ -177,6 +177,6 @@ export function walkAt(tab, cursor, kind) {
   throw new Failure(
     "stale_ref",
     "The cursor has expired, or is from another tab or action.",
-    "Start again without it.",
+    "Start again without `cursor`.",
   );
 }

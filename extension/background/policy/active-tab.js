@@ -12,26 +12,34 @@ import { permit, refusalOf } from "./policy.js";
  */
 export async function activeTabFor(call, { reads }) {
   if (isManaged() || !mayReadActive()) {
-    const hint = "Ask the person to share the tab, or to switch this on in the relayd popup.";
-    throw new Failure("forbidden", "Sessions may not read the tab that the person is looking at.", hint);
+    const hint = "Ask the user to share the tab, or to switch this on in the relayd popup.";
+    throw new Failure("forbidden", "Sessions may not read the tab that the user is looking at.", hint);
   }
   if (!reads) {
-    throw new Failure("forbidden", 'The tab "active" can only be read.', "Ask the person to share the tab.");
+    throw new Failure("forbidden", 'The tab "active" can only be read.', "Ask the user to share the tab.");
   }
   const window = await chrome.windows.getLastFocused({ windowTypes: ["normal"] }).catch(() => null);
   const [active] = window ? await chrome.tabs.query({ active: true, windowId: window.id }) : [];
   if (active?.id === undefined)
-    throw new Failure("no_tab", "The person is not looking at any tab.", "Try again later.");
+    throw new Failure(
+      "no_tab",
+      "The user is not looking at any tab.",
+      "Use a tab from `list_tabs`, or ask the user to share one.",
+    );
   const owned = sessionTab(active.id);
   if (owned?.session === call.sessionKey) return owned;
   if (owned?.session)
-    throw new Failure("forbidden", "The person is looking at another session's tab.", "Try again later.");
+    throw new Failure(
+      "forbidden",
+      "The user is looking at another session's tab.",
+      "Use a tab from `list_tabs`, or ask the user to share one.",
+    );
   // The usual refusal would tell the session where the person is.
   if (refusalOf(call.session, active.url ?? "")) {
     throw new Failure(
       "blocked",
-      "The person is looking at a page outside this session's allowlists.",
-      "Try again later.",
+      "The user is looking at a page outside this session's allowlists.",
+      "Use a tab from `list_tabs`, or ask the user to share one.",
     );
   }
   await permit(call, active.url ?? "");

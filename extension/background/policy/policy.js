@@ -61,7 +61,7 @@ export function refusalOf(session, address) {
   if (refusing.length === 0) return null;
   const refusal = new Failure(
     "blocked",
-    `This address on ${url.origin} is refused by ${refusing.map(({ owner }) => `the ${owner}'s allowlist`).join(" and by ")}.`,
+    `This address on ${url.origin} is refused by ${refusing.map(({ owner }) => `the ${owner === "person" ? "user" : owner}'s allowlist`).join(" and by ")}.`,
     `To allow it, ${refusing.map(({ fix }) => fix).join("; and ")}.`,
   );
   refusal.remedy = { origin: url.origin, allowlists: refusing.map(({ owner }) => owner) };
@@ -86,8 +86,7 @@ function consentRefusal(session, url) {
   if (isManaged() || url.protocol === "about:") return null;
   const site = url.origin;
   const answer = answerFor(session.key, site);
-  if (answer === false)
-    return new Failure("denied", `The person said no to ${site}.`, "Do without that site.");
+  if (answer === false) return new Failure("denied", `The user said no to ${site}.`, "Do without that site.");
   if (answer || !isAsking() || namesHost(personList(), url) || sharedSites(session.key).includes(site))
     return null;
   return pendingFailure(`use ${site}`);
@@ -97,8 +96,8 @@ function consentRefusal(session, url) {
 function pendingFailure(question) {
   return new Failure(
     "approval_pending",
-    `The person has been asked whether this session may ${question}, and has not answered yet.`,
-    'Nothing was done. Wait with {"action":"wait","wait":{"person":true}}, then send the action again.',
+    `The user has been asked whether this session may ${question}, and has not answered yet.`,
+    "Nothing was done. Use `wait person=true`, then send the action again.",
   );
 }
 
@@ -137,9 +136,9 @@ export async function permit(call, address) {
 async function enforce(call, refusal, address, scope) {
   call.site = siteOf(address) || call.site;
   if (call.internal && refusal?.code === "approval_pending")
-    throw new Failure("denied", `The person has not allowed ${call.site}.`, "Act there to ask them.");
+    throw new Failure("denied", `The user has not allowed ${call.site}.`, "Act there to ask them.");
   if (refusal?.code === "approval_pending" && !(await requestConsent(call.sessionKey, call.site, scope))) {
-    refusal.message = `This session may not ${scope ? SCOPE_WORDS[scope] : "use"} ${call.site} yet, and the person has other questions to answer first.`;
+    refusal.message = `This session may not ${scope ? SCOPE_WORDS[scope] : "use"} ${call.site} yet, and the user has other questions to answer first.`;
   }
   if (refusal) throw refusal;
 }
@@ -161,18 +160,14 @@ export function scopeRefusal(session, scope, address) {
   if (isManaged() || (refusal && refusal.code !== "approval_pending")) return refusal;
   const site = siteOf(address);
   if (!site) {
-    const cause = "This page belongs to no site that the person could be asked about.";
-    return new Failure("unsupported_page", cause, "Navigate to a site first.");
+    const cause = "This page belongs to no site that the user could be asked about.";
+    return new Failure("unsupported_page", cause, "Go to a site first, with `navigate`.");
   }
   const answer = answerFor(session.key, site, scope);
   if (answer) return null;
   const question = `${SCOPE_WORDS[scope]} ${site}`;
   if (answer === false) {
-    return new Failure(
-      "denied",
-      `The person said that this session may not ${question}.`,
-      "Do without that.",
-    );
+    return new Failure("denied", `The user said that this session may not ${question}.`, "Do without that.");
   }
   return pendingFailure(question);
 }

@@ -9,14 +9,14 @@ import { sessionByKey } from "../store/grants.js";
  * @typedef {{session: string, action: string, payload: any, tab_id?: string, timeout_ms: number, quiet?: boolean}} CallMessage
  */
 
-export const LOOK_FIRST = "Look at the page before you try again.";
+export const LOOK_FIRST = "See what happened in a `snapshot` before you try again.";
 
 /** @param {import("./session-tab.js").Dialog} dialog */
 export function dialogFailure(dialog) {
   return new Failure(
     "dialog_open",
     `The page waits on a dialog of type ${dialog.type}: ${JSON.stringify(dialog.message)}`,
-    "Answer it with the dialog action.",
+    "Answer it with `dialog`.",
     { dialog },
   );
 }
@@ -57,7 +57,7 @@ export class Call {
   get session() {
     const session = sessionByKey(this.sessionKey);
     if (!session)
-      throw new Failure("unauthorized", "The session has ended.", "Mint a new one with relayd token.");
+      throw new Failure("unauthorized", "The session has ended.", "Mint a new one with `relayd token`.");
     return session;
   }
 
@@ -157,12 +157,16 @@ export class Call {
   #timedOut() {
     const cause = `The time for ${this.action} ran out while waiting for ${this.awaiting}.`;
     if (this.acted) return new Failure("outcome_unknown", cause, LOOK_FIRST);
-    return new Failure("timeout", cause, "Raise timeout_ms. If the page hangs, reload or close it.");
+    const otherwise =
+      this.action === "wait"
+        ? "A `snapshot` shows what the page has instead."
+        : "If the page hangs, use `close_tab`.";
+    return new Failure("timeout", cause, `Raise \`timeout_ms\`. ${otherwise}`);
   }
 
   /** @param {SessionTab} tab */
   #tabGone(tab) {
     const cause = `The tab ${tab.id} was closed or taken back during ${this.action}.`;
-    return new Failure(this.acted ? "outcome_unknown" : "no_tab", cause, "See list_tabs for what is left.");
+    return new Failure(this.acted ? "outcome_unknown" : "no_tab", cause, "See `list_tabs` for what is left.");
   }
 }

@@ -10,7 +10,7 @@ import { allSessions, lineageOf, sessionByKey } from "../store/grants.js";
 const KEY = "relaydControl";
 const MAX_RECENT = 5;
 const MAX_REVOKED_IDS = 1000;
-const WAIT_HINT = 'Only the person can end that. Wait with {"action":"wait","wait":{"person":true}}.';
+const WAIT_HINT = "Only the user can end that. Use `wait person=true`.";
 
 /**
  * @typedef {object} TakeOver
@@ -76,13 +76,13 @@ export function isTakenOver(tab) {
 export function pauseRefusal(key) {
   const lineage = lineageOf(key);
   if (lineage.some(isRevoked))
-    return new Failure("unauthorized", "The person has revoked this session.", "Ask them first.");
-  if (control.stopped) return new Failure("paused", "The person has stopped all agents.", WAIT_HINT);
-  if (isPaused(key)) return new Failure("paused", "The person has paused this session.", WAIT_HINT);
+    return new Failure("unauthorized", "The user has revoked this session.", "Ask them first.");
+  if (control.stopped) return new Failure("paused", "The user has stopped all agents.", WAIT_HINT);
+  if (isPaused(key)) return new Failure("paused", "The user has paused this session.", WAIT_HINT);
   if (lineage.some(isPaused))
-    return new Failure("paused", "The person has paused the session that started this run.", WAIT_HINT);
+    return new Failure("paused", "The user has paused the session that started this run.", WAIT_HINT);
   return lineage.some(takeOverOf)
-    ? new Failure("paused", "The person has taken over, and has not handed back.", WAIT_HINT)
+    ? new Failure("paused", "The user has taken over, and has not handed back.", WAIT_HINT)
     : null;
 }
 

@@ -164,7 +164,7 @@ export function assignTab(tab, session) {
 export function tabFor(session, askedId) {
   const id = askedId || current.get(session.key);
   const hint =
-    "Open one with open_tab, choose one from list_tabs, or ask the person to share one in the popup.";
+    "Open one with `open_tab`, choose one from `list_tabs`, or ask the user to share one in the popup.";
   if (!id) throw new Failure("no_tab", "This session has no tab.", hint);
   const tab = sessionTabs().find((candidate) => candidate.id === id);
   if (!tab) {
@@ -172,7 +172,7 @@ export function tabFor(session, askedId) {
     throw new Failure("no_tab", cause, hint);
   }
   if (tab.session !== session.key) {
-    throw new Failure("forbidden", `The tab ${id} is not this session's.`, "Use one from list_tabs.");
+    throw new Failure("forbidden", `The tab ${id} is not this session's.`, "Use one from `list_tabs`.");
   }
   return tab;
 }

@@ -65,7 +65,7 @@ relayd.define("input/fill.js", ({ require, module }) => {
     const kind = fieldKindOf(field);
     const [value] = values;
     if (!kind)
-      throw rejected(field, "is not a field", "Use click for buttons and menus, and upload for files.");
+      throw rejected(field, "is not a field", "Use `click` for buttons and menus, and `upload` for files.");
     if (isTerminal(field)) throw rejected(field, "is a terminal", "Use type, with submit to press Enter.");
     if (kind === "select") return kind;
     if (values.length !== 1) throw rejected(field, "takes one value", "Give value, and not values.");
@@ -74,7 +74,7 @@ relayd.define("input/fill.js", ({ require, module }) => {
     if (value === "false" && roleOf(field).endsWith("radio") && unmaskedValueOf(field) === "true")
       throw rejected(field, "cannot be turned off", 'Set another one of its group to "true".');
     if (kind === "editor" && field.matches(":read-write > *"))
-      throw rejected(field, "is only a part of an editor", "Fill the whole editor, or use type.");
+      throw rejected(field, "is only a part of an editor", "Fill the whole editor, or use `type`.");
     if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) || kind === "toggle")
       return kind;
     if (kind === "text" && field.maxLength >= 0 && value.length > field.maxLength) {

@@ -123,7 +123,7 @@ relayd.define("masking/selectors.js", ({ require, module }) => {
 
   /** @param {string} selector */
   function noMatch(selector) {
-    const hint = "Take a snapshot to see what is on the page now.";
+    const hint = "A `snapshot` of the whole page shows what is there now.";
     return new PageError("no_match", `No element matches ${JSON.stringify(selector)}.`, hint);
   }
 

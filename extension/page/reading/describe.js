@@ -35,7 +35,7 @@ relayd.define("reading/describe.js", ({ require, module }) => {
 
   /** @param {Element} element */
   function notVisible(element) {
-    const hint = "Open or hover over whatever shows it first, or choose another.";
+    const hint = "First `click` or `hover` on whatever shows it, or choose another.";
     return new PageError("not_visible", `${describeElement(element)} is not visible.`, hint);
   }
 

@@ -165,7 +165,7 @@ relayd.define("reading/refs.js", ({ require, module }) => {
      * @param {Item | undefined} likely
      */
     constructor(cause, likely) {
-      super("stale_ref", cause, "Take a new snapshot.");
+      super("stale_ref", cause, "Take a new `snapshot`.");
       this.likely = likely && wireNode(likely);
     }
   }

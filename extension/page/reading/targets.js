@@ -42,7 +42,7 @@ relayd.define("reading/targets.js", ({ require, module }) => {
     throw new PageError(
       "not_visible",
       `The point is outside the viewport of ${innerWidth} by ${innerHeight} pixels.`,
-      "Coordinates are CSS pixels of the viewport. Scroll first, or use a ref.",
+      "Coordinates are CSS pixels of the viewport. Use `scroll` first, or a ref.",
     );
   }
 

@@ -110,7 +110,7 @@ relayd.define("reading/visible-walk.js", ({ require, module }) => {
         const inItsPlace = next ? next.previousSibling : parent.lastChild;
         const replaced = depth < this.#open.length - 1 && inItsPlace !== null && inItsPlace !== earlier;
         if (!element.isConnected || (!listed && (replaced || (next && !stays(next))))) {
-          const hint = "Start again without the cursor.";
+          const hint = "Start again without `cursor`.";
           throw new PageError(
             "stale_ref",
             "The part of the page that the cursor was in has been replaced.",

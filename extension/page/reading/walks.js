@@ -70,7 +70,7 @@ relayd.define("reading/walks.js", ({ require, module }) => {
     if (options) openWalks.set(id, startWalk(options));
     if (openWalks.size > MAX_OPEN_WALKS) openWalks.delete(openWalks.keys().next().value ?? "");
     const open = openWalks.get(id);
-    if (!open) throw new PageError("stale_ref", "The cursor has expired.", "Start again without it.");
+    if (!open) throw new PageError("stale_ref", "The cursor has expired.", "Start again without `cursor`.");
     const { walk, source, filters } = open;
     if (!options) walk.resume();
 

@@ -83,6 +83,6 @@ func outcomeOfLinkError(c *pipeline.Call, err error) pipeline.Outcome {
 	case c.Spec.Changes:
 		return pipeline.Unknown("the browser did not say how "+c.Action+" ended", pipeline.LookFirst)
 	default:
-		return pipeline.Outcome{Code: action.CodeTimeout, Error: "the browser did not answer in time", Hint: "Try again, or raise timeout_ms."}
+		return pipeline.Outcome{Code: action.CodeTimeout, Error: "the browser did not answer in time", Hint: "Raise `timeout_ms`. If the browser hangs, `relayd doctor` says where."}
 	}
 }

@@ -158,9 +158,9 @@ func (r *run) resumeAfterPerson(ctx context.Context, request action.Request, rep
 	case !ended.Success:
 		out.verdict, out.fingerprint = callFailed, out.text
 	case reply.Success:
-		out.note = "The person has handed the tab back."
+		out.note = "The user has handed the tab back."
 	default:
-		out.note = "The action had to wait for the person, who has now let the run go on. Look at the page, and send it again if it is still needed."
+		out.note = "The action had to wait for the user, who has now let the run go on. Look at the page, and send it again if it is still needed."
 	}
 	return out, nil
 }

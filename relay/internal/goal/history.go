@@ -14,7 +14,7 @@ import (
 	"github.com/relayd/relayd/relay/internal/toolcall"
 )
 
-const instructions = `You drive a web browser for a person, to reach their goal. ` +
+const instructions = `You drive a web browser for a user, to reach their goal. ` +
 	`Each turn ends with an outline of the current page. Act on its refs, such as e12, by calling tools. Each result says what changed. ` +
 	`Earlier pages are not shown again, so say briefly beside each call what you have learned and will need. ` +
 	`Call finish with the answer once you have seen that the goal is reached, or give_up if it cannot be. Never claim what you have not seen. ` +

@@ -131,7 +131,7 @@ func TestLoopTakesLooseCallsAndStopsAtAFailure(t *testing.T) {
 }
 
 func TestLoopWaitsForThePerson(t *testing.T) {
-	pending := &action.Reply{Code: action.CodeApprovalPending, Error: "The person has been asked."}
+	pending := &action.Reply{Code: action.CodeApprovalPending, Error: "The user has been asked."}
 	l := &loopRig{replies: append(slices.Repeat([]any{clickBuy}, 6), finishing), browser: answering("click", slices.Repeat([]*action.Reply{pending}, 6)...)}
 	l.ends(t, "completed", "Bought")
 	wantPrinted(t, l.actions[:3], "[click wait click]")

@@ -33,7 +33,7 @@ func newToolSet(scopes []action.Scope, vision bool) (tools toolSet) {
 			add(spec.Name, spec.Summary, toolcall.Flatten(spec, schema.Input(spec)))
 		}
 	}
-	add(finishTool, "End the run once the goal is reached, with the answer for the person.", oneText("answer"))
+	add(finishTool, "End the run once the goal is reached, with the answer for the user.", oneText("answer"))
 	add(giveUpTool, "End the run when the goal cannot be reached, and say why.", oneText("reason"))
 	return tools
 }

@@ -83,7 +83,7 @@ func TestHiddenFilesAndCredentialsAreRefused(t *testing.T) {
 		".env": "hidden", "file://" + folder.path + "/%2Eenv": "hidden", "docs/../.env": "hidden", ".git/config": "hidden",
 		"notes.txt": "hidden", "repo/config": "hidden", "to-docs/id_rsa": "name of a key", "deploy": "private key",
 	} {
-		p.fails("upload", uploadOf(path), "forbidden", cause, "ask the person to attach it")
+		p.fails("upload", uploadOf(path), "forbidden", cause, "ask the user to attach it")
 		p.fails("batch", fmt.Sprintf(`{"steps":[{"action":"upload","arguments":{"ref":"e1","files":[%q]}}]}`, path), "forbidden", cause)
 	}
 	for _, path := range []string{".env", ".envrc", ".git/hooks/pre-commit", ".vscode/", "notes.txt", "repo", "repo/hooks/pre-commit"} {

@@ -73,7 +73,7 @@ func (f *Folder) locate(typed string) (string, error) {
 	name, err := filepath.Rel(f.path, path)
 	if linkErr != nil || err != nil || !filepath.IsLocal(name) {
 		return "", action.Errorf(action.CodeForbidden, "%.200q does not lead into the files folder, %q", typed, f.path).
-			WithHint("Use a path in that folder, or ask the person to move the file there.")
+			WithHint("Use a path in that folder, or ask the user to move the file there.")
 	}
 	return name, nil
 }
@@ -89,7 +89,7 @@ func (f *Folder) locateDestination(typed string) (string, error) {
 
 func uploadRefused(typed string, cause error) error {
 	return action.Errorf(action.CodeForbidden, "%.200q is not uploaded, because it %v", typed, cause).
-		WithHint("Such files often contain secrets. If the site really needs this one, ask the person to attach it.")
+		WithHint("Such files often contain secrets. If the site really needs this one, ask the user to attach it.")
 }
 
 func (f *Folder) read(typed string, limit int64) ([]byte, error) {
@@ -119,7 +119,7 @@ func (f *Folder) read(typed string, limit int64) ([]byte, error) {
 	}
 	if int64(len(data)) > limit {
 		return nil, action.Errorf(action.CodeTooLarge, "with %.200q, the files have more than %d bytes", typed, maxUploadBytes).
-			WithHint("Upload fewer at a time, or ask the person to attach a larger file.")
+			WithHint("Upload fewer at a time, or ask the user to attach a larger file.")
 	}
 	if err := fileguard.CheckContent(f.absolute(typed), data); err != nil {
 		return nil, uploadRefused(typed, err)

@@ -19,7 +19,7 @@ import (
 // result marks the whole reply as untrusted, since errors, hints and file names can quote a page too.
 func (t *translation) result(ctx context.Context, request action.Request, reply *action.Reply) *sdk.CallToolResult {
 	t.adapt(ctx, request, reply)
-	lines := append([]string{strings.TrimRight(reply.Text(), "\n")}, t.saved...)
+	lines := append([]string{strings.TrimRight(reply.TextIn(wording), "\n")}, t.saved...)
 	text := &sdk.TextContent{Text: toolcall.Untrusted(strings.Join(lines, "\n"))}
 	return &sdk.CallToolResult{IsError: !reply.Success, Content: append([]sdk.Content{text}, t.attachments...)}
 }
@@ -89,7 +89,7 @@ func (t *translation) attachFile(name string, result json.RawMessage) {
 func (c *caller) refusal(err error) *sdk.CallToolResult {
 	failure := c.explain(err)
 	reply := action.Reply{Code: failure.Code, Error: failure.Message, Hint: failure.Hint}
-	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: reply.Text()}}}
+	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: reply.TextIn(wording)}}}
 }
 
 func (c *caller) explain(err error) action.Error {
@@ -107,13 +107,13 @@ func (c *caller) hint(code action.Code, hint string, remedy *action.Remedy) stri
 	ended := code == action.CodeUnauthorized || code == action.CodeTokenExpired
 	switch {
 	case ended && c.local:
-		return "The session has ended. Ask the person to restart this MCP server."
+		return "The session has ended. Ask the user to restart this MCP server."
 	case ended:
-		return "Ask the person for a new token from `relayd token --key`."
+		return "Ask the user for a new token from `relayd token --key`."
 	case !strings.Contains(hint, "`relayd "):
 		return hint
 	case c.local && remedy != nil:
 		hint = remedy.Hint("start this server with", "relayd mcp")
 	}
-	return "Tell the person: " + hint
+	return "Tell the user: " + hint
 }

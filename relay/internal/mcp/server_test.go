@@ -196,11 +196,11 @@ func TestHintsSuitAToolCaller(t *testing.T) {
 		return nil, action.Errorf(action.CodeForbidden, "no act scope").WithRemedy(action.Remedy{Scopes: []string{"read", "act"}})
 	})
 	overPipe(t, refuser, Options{}, "").fails("press", `{"key":"a"}`, "forbidden: no act scope",
-		"Tell the person: To allow it, start this server with `relayd mcp --scope read,act`.")
-	overHTTP(t, refuser, Options{}, "").fails("press", `{"key":"a"}`, "Tell the person: To allow it, mint a token")
+		"Tell the user: To allow it, start this server with `relayd mcp --scope read,act`.")
+	overHTTP(t, refuser, Options{}, "").fails("press", `{"key":"a"}`, "Tell the user: To allow it, mint a token")
 	overPipe(t, doerFunc(func(context.Context, action.Request) (*action.Reply, error) {
-		return &action.Reply{Code: action.CodeStaleRef, Error: "e1 is gone", Hint: "Take a snapshot."}, nil
-	}), Options{}, "").fails("click", `{"ref":"e1"}`, "stale_ref: e1 is gone\nTake a snapshot.")
+		return &action.Reply{Code: action.CodeStaleRef, Error: "e1 is gone", Hint: "Take a `snapshot`, `wait person=true`, or raise `timeout_ms`."}, nil
+	}), Options{}, "").fails("click", `{"ref":"e1"}`, "stale_ref: e1 is gone\nTake a browser_snapshot, browser_wait with person: true, or raise timeout_ms.")
 }
 
 func TestAPageCannotCloseTheFence(t *testing.T) {

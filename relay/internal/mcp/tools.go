@@ -14,6 +14,22 @@ import (
 
 const toolPrefix = "browser_"
 
+// wording writes what a hint mentions as a tool and its arguments.
+func wording(mention action.Mention) string {
+	var arguments []string
+	for _, field := range mention.Fields {
+		arguments = append(arguments, strings.TrimSuffix(field.Name+": "+field.Value, ": "))
+	}
+	switch list := strings.Join(arguments, ", "); {
+	case mention.Action == "":
+		return list
+	case list == "":
+		return toolPrefix + mention.Action
+	default:
+		return toolPrefix + mention.Action + " with " + list
+	}
+}
+
 func isListed(tool *sdk.Tool, scopes []action.Scope, all bool) bool {
 	spec, err := action.Lookup(strings.TrimPrefix(tool.Name, toolPrefix))
 	return err == nil && toolcall.Offered(spec, scopes, all)

@@ -99,9 +99,10 @@ func (p Policy) admitURL(session pairing.Session, typed *string) error {
 	if remedy.Allowlists == nil {
 		return nil
 	}
+	owners := slices.Clone(remedy.Allowlists)
 	if users := p.UserAllowlist(session.Browser); users != nil && !users.Allows(url) {
-		remedy.Allowlists = append(remedy.Allowlists, "person")
+		remedy.Allowlists, owners = append(remedy.Allowlists, "person"), append(owners, "user")
 	}
 	return action.Errorf(action.CodeForbidden, "this address on %s is refused by the %s's allowlist",
-		url.Origin(), strings.Join(remedy.Allowlists, "'s allowlist and by the ")).WithRemedy(remedy)
+		url.Origin(), strings.Join(owners, "'s allowlist and by the ")).WithRemedy(remedy)
 }

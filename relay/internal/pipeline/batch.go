@@ -100,7 +100,7 @@ func (p *Pipeline) runStep(ctx context.Context, step *Call) *action.Reply {
 func (p *Pipeline) readmit(ctx context.Context, step *Call) error {
 	if ctx.Err() != nil || step.Timeout() <= 0 {
 		return action.Errorf(action.CodeTimeout, "the batch's time ran out before this step began").
-			WithHint("Send the remaining steps again, with a larger timeout_ms.")
+			WithHint("Send the remaining steps again, with a larger `timeout_ms`.")
 	}
 	session, live := p.Store.Current(step.Session)
 	if !live {

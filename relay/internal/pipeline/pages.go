@@ -27,7 +27,7 @@ func readWalk(answer json.RawMessage, format snapshot.Format, paging action.Pagi
 	page, err = walk.Page(format, from, paging.MaxBytes)
 	switch {
 	case errors.Is(err, snapshot.ErrCursor):
-		err = action.Errorf(action.CodeValidation, "%v", err).WithHint("Use the last result's cursor, or leave it out to start at the top.")
+		err = action.Errorf(action.CodeValidation, "%v", err).WithHint("Use the last result's `cursor`, or leave it out to start at the top.")
 	case errors.Is(err, snapshot.ErrBudget):
 		err = action.Errorf(action.CodeValidation, "%v", err).WithHint("Raise max_payload_bytes.")
 	}

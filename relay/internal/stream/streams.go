@@ -171,5 +171,5 @@ func (r *Registry) Open(ctx context.Context, session pairing.Session, id string)
 // NotFound refuses an id that is not one of the session's streams.
 func NotFound(id string) error {
 	return action.Errorf(action.CodeNotFound, "this session has no stream %.64q", id).
-		WithHint("Start one with screencast or audio, in the same session. An ended stream is kept for a minute.")
+		WithHint("Start one with `screencast` or `audio`, in the same session. An ended stream is kept for a minute.")
 }

@@ -41,7 +41,7 @@ func (t *Recorder) pathOf(session pairing.Session, id string) string {
 
 func (t *Recorder) download(session pairing.Session, p *action.Download) (*action.DownloadResult, error) {
 	if r := t.of(session); r != nil && r.id == p.ID {
-		return nil, action.Errorf(action.CodeNoMatch, "the trace is still recording").WithHint(`Send trace with op "stop" first.`)
+		return nil, action.Errorf(action.CodeNoMatch, "the trace is still recording").WithHint("Use `trace op=stop` first.")
 	}
 	file, err := os.Open(t.pathOf(session, p.ID))
 	if err != nil {

@@ -172,7 +172,7 @@ export function operate(operation) {
   const { session, page } = operation;
   /** @param {unknown} cause */
   const refuse = (cause) => report(session, { type: "problem", page, body: messageOf(cause) });
-  if (!isManaged()) return refuse("a person's browser takes no input from the live view; use its popup");
+  if (!isManaged()) return refuse("a user's browser takes no input from the live view; use its popup");
   const tab = shownTab(session);
   if (!tab) return refuse("the session has no tab");
   const done = Promise.resolve(queues.get(tab)).then(() => perform(tab, operation));

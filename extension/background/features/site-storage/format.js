@@ -15,7 +15,7 @@ export const MAX_ENTRIES = 40_000;
 /** @param {unknown} condition @param {string} where @param {string} what @returns {asserts condition} */
 function must(condition, where, what) {
   if (condition) return;
-  const hint = "Give what save_state returned, or a Playwright storageState file. Nothing was changed.";
+  const hint = "Give what `save_state` returned, or a Playwright storageState file. Nothing was changed.";
   throw new Failure("validation_error", `${where} must be ${what}.`, hint);
 }
 

@@ -75,7 +75,7 @@ export class Transaction {
       return new Failure(
         "outcome_unknown",
         cause,
-        "Close the site's tabs, and see what it stores with save_state.",
+        "Close the site's tabs, and see what it stores with `save_state`.",
       );
     }
     const { code, hint } =

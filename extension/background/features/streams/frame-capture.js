@@ -122,7 +122,7 @@ class FrameCapturer {
   #refusal() {
     if (!this.masked) return null;
     if (this.tab.shared && this.tab.personActiveUntil > Date.now())
-      return new Failure("paused", "The person is using this tab.", "Frames go on when they stop.");
+      return new Failure("paused", "The user is using this tab.", "Frames go on when they stop.");
     return pauseRefusal(this.tab.session ?? "");
   }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func target(text string) (object, error) {
 	switch {
 	case strings.TrimSpace(text) == "":
 		// An unset shell variable must not widen an action to the whole page.
-		return nil, errors.New("the target is empty; give a ref or a CSS selector")
+		return nil, errors.New("the target is empty; give a ref, a locator or a CSS selector")
 	case isRef(text):
 		return object{"ref": text}, nil
 	default:
@@ -46,16 +47,17 @@ func target(text string) (object, error) {
 	}
 }
 
-// place takes a target, "X Y" or "X,Y" from the front of args.
-func place(args []string) (fields object, rest []string, err error) {
+// place takes a target, "X Y" or "X,Y" from the front of args, and leaves at least `spare` of them.
+func place(args []string, spare int) (fields object, rest []string, err error) {
 	if len(args) == 0 {
 		return nil, nil, errCount
 	}
 	first, second, _ := strings.Cut(args[0], ",")
 	x, isPoint := parseNumber(first)
 	if rest = args[1:]; !isPoint {
-		fields, err = target(args[0])
-		return fields, rest, err
+		locator, taken := leadingLocator(args, spare)
+		fields, err = target(locator)
+		return fields, args[taken:], err
 	}
 	if second == "" && len(rest) > 0 {
 		second, rest = rest[0], rest[1:]
@@ -68,15 +70,16 @@ func place(args []string) (fields object, rest []string, err error) {
 }
 
 func readTarget(c *Command, args []string) error {
-	if len(args) != 1 {
+	locator, taken := leadingLocator(args, 0)
+	if taken != len(args) {
 		return errCount
 	}
-	fields, err := target(args[0])
+	fields, err := target(locator)
 	return cmp.Or(err, c.set(fields))
 }
 
 func readPlace(c *Command, args []string) error {
-	fields, rest, err := place(args)
+	fields, rest, err := place(args, 0)
 	if len(rest) > 0 {
 		return errCount
 	}
@@ -84,11 +87,11 @@ func readPlace(c *Command, args []string) error {
 }
 
 func readDrag(c *Command, args []string) error {
-	from, rest, err := place(args)
+	from, rest, err := place(args, 1)
 	if err != nil {
 		return err
 	}
-	to, rest, err := place(rest)
+	to, rest, err := place(rest, 0)
 	if len(rest) > 0 {
 		return errCount
 	}
@@ -109,17 +112,21 @@ func readTab(c *Command, args []string) error {
 }
 
 func readFill(c *Command, args []string) error {
-	if len(args)%2 != 0 {
-		return fmt.Errorf("%w: each target needs one value, in quotes if it has spaces", errCount)
-	}
 	var fields []object
-	for pair := range slices.Chunk(args, 2) {
-		entry, err := target(pair[0])
+	for len(args) > 0 {
+		locator, taken := leadingLocator(args, 1)
+		if taken == len(args) {
+			return fmt.Errorf("%w: each target needs one value, in quotes if it has spaces", errCount)
+		}
+		entry, err := target(locator)
 		if err != nil {
 			return err
 		}
-		entry["value"] = pair[1]
+		entry["value"], args = args[taken], args[taken+1:]
 		fields = append(fields, entry)
+	}
+	if submit, ok := c.payload["submit"].(string); ok {
+		c.payload["submit"], _ = leadingLocator([]string{submit}, 0)
 	}
 	return c.set(object{"fields": fields})
 }
@@ -129,18 +136,19 @@ func readType(c *Command, args []string) error { return readTargetAnd("text", c,
 // readTargetAnd takes an optional target, and then the text of a field.
 func readTargetAnd(name string, c *Command, args []string) error {
 	switch _, hasText := c.payload[name]; {
-	case len(args) == 2:
-		return cmp.Or(readTarget(c, args[:1]), c.set(object{name: args[1]}))
 	case hasText:
 		return readTarget(c, args)
+	case len(args) > 1:
+		last := len(args) - 1
+		return cmp.Or(readTarget(c, args[:last]), c.set(object{name: args[last]}))
 	default:
 		return field(name)(c, args)
 	}
 }
 
 func readWait(c *Command, args []string) error {
-	if len(args) != 1 {
-		return errCount
+	if len(args) > 1 || roleAndName.MatchString(args[0]) && isRole(strings.Fields(args[0])[0]) {
+		return readTarget(c, args)
 	}
 	if ms, ok := parseNumber(args[0]); ok {
 		return c.set(object{"ms": ms})
@@ -155,12 +163,22 @@ const scrollStep = 600
 
 var directions = []string{"up", "down", "left", "right"}
 
+func isDistance(arg string) bool {
+	_, isNumber := parseNumber(arg)
+	return isNumber || slices.Contains(directions, canonicalWord(directions, arg))
+}
+
 func readScroll(c *Command, args []string) error {
-	if _, isNumber := parseNumber(args[0]); !isNumber && !slices.Contains(directions, canonicalWord(directions, args[0])) {
-		if err := readTarget(c, args[:1]); err != nil || len(args) == 1 {
+	if !isDistance(args[0]) {
+		taken := 1
+		// In "scroll main down" and "scroll main 200", the second word is no name.
+		if end := slices.IndexFunc(args, isDistance); end != 1 {
+			_, taken = leadingLocator(args, 0)
+		}
+		if err := readTarget(c, args[:taken]); err != nil || len(args) == taken {
 			return err
 		}
-		args = args[1:]
+		args = args[taken:]
 	}
 	if len(args) > 2 {
 		return errCount
@@ -225,12 +243,22 @@ func readScreenshot(c *Command, args []string) error {
 	return c.setFile(file)
 }
 
+func isFile(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 func readUpload(c *Command, args []string) error {
 	if c.payload["ref"] == nil && c.payload["selector"] == nil {
-		if err := readTarget(c, args[:1]); err != nil {
+		taken := 1
+		// In "upload button a.pdf b.pdf", the second word is no name.
+		if len(args) > 2 && !isFile(args[1]) {
+			_, taken = leadingLocator(args, 1)
+		}
+		if err := readTarget(c, args[:taken]); err != nil {
 			return err
 		}
-		args = args[1:]
+		args = args[taken:]
 	}
 	if len(args) == 0 && c.payload["files"] == nil {
 		return errCount

@@ -23,7 +23,7 @@ type form struct {
 }
 
 const (
-	targetHelp = "TARGET is a ref from a snapshot, such as e12, or a CSS selector that matches one element."
+	targetHelp = `TARGET is a ref from a snapshot (e12), a locator (button "Save", or 'row "Ada" >> button "Edit"') or CSS.`
 	placeHelp  = targetHelp + "\nX and Y are CSS pixels of the viewport."
 )
 
@@ -33,9 +33,9 @@ var forms = map[string]form{
 	"list_tabs":         {alias: "tabs"},
 	"select_tab":        {usage: "[TAB]", read: readTab, examples: []string{"select-tab t2"}, exampleEnd: "t2"},
 	"close_tab":         {alias: "close", usage: "[TAB]", read: readTab, examples: []string{"close t2"}},
-	"capture_selection": {usage: "[SELECTOR]", read: field("selector")},
+	"capture_selection": {usage: "[SELECTOR]", read: withLocators(0, field("selector"))},
 	"screenshot": {
-		usage: "[TARGET] [FILE]", read: readScreenshot, takesFiles: true, exampleEnd: "page.jpg",
+		usage: "[TARGET] [FILE]", read: withLocators(1, readScreenshot), takesFiles: true, exampleEnd: "page.jpg",
 		help:     "FILE's name gives the format. Without FILE, or with -, the image goes to standard output.\n" + targetHelp,
 		examples: []string{"screenshot out.png", "screenshot e12 chart.png"},
 	},
@@ -48,13 +48,13 @@ var forms = map[string]form{
 		examples: []string{"extract", "extract e12 orders.csv", "extract --next 'a.next' all.json"},
 	},
 	"wait": {
-		usage: "[TEXT | DURATION]", read: readWait,
+		usage: "[TEXT | LOCATOR | DURATION]", read: readWait,
 		help:     "A bare number is milliseconds. To wait for text that looks like a duration, use --text.",
 		examples: []string{"wait 'Order received'", "wait 2s", "wait --person --timeout 5m"},
 	},
 	"click": {
 		usage: "TARGET | X Y", read: readPlace, help: placeHelp,
-		examples: []string{"click e12", "click 'button.save'", "click 320 200 --modifiers Shift"},
+		examples: []string{"click e12", `click 'button "Save"'`, "click 'button.save'", "click 320 200 --modifiers Shift"},
 	},
 	"fill": {
 		usage: "TARGET VALUE [TARGET VALUE]...", read: readFill,
@@ -70,7 +70,7 @@ var forms = map[string]form{
 		examples: []string{"scroll down", "scroll e12", "scroll '#list' up 200", "scroll --dy -300"},
 	},
 	"drag": {
-		usage: "FROM TO", read: readDrag, help: "FROM and TO are each a ref, a CSS selector or X,Y.",
+		usage: "FROM TO", read: readDrag, help: "FROM and TO are each a ref, a locator, a CSS selector or X,Y.",
 		examples: []string{"drag e4 e9", "drag e4 320,200"},
 	},
 	"mouse": {examples: []string{"mouse down 320 200"}},

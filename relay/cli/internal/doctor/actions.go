@@ -23,7 +23,7 @@ func (e *checker) checkRoundTrip(ctx context.Context, browser string) {
 		e.pass(hopRoundTrip, "%s opened about:blank and closed it", browser)
 	case failure.Code == action.CodePaused:
 		// Nothing else can pause a session that is so new.
-		e.fail(hopRoundTrip, "stopped", "the person has stopped all agents in "+browser, "Open the relayd popup, and press Resume.")
+		e.fail(hopRoundTrip, "stopped", "the user has stopped all agents in "+browser, "Open the relayd popup, and press Resume.")
 	default:
 		e.fail(hopRoundTrip, "round_trip_failed", fmt.Sprintf("%s could not open and close a tab: %v", browser, err),
 			strings.TrimSpace(failure.Hint+" If it stays so, reload the extension at chrome://extensions."))

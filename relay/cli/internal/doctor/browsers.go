@@ -156,7 +156,7 @@ func (e *checker) checkBrowser(browser action.Browser, anotherWorks bool) bool {
 	}
 	e.pass(hopPairing, "%s and the daemon have proved their pairing", browser.Name)
 	for _, session := range browser.PausedSessions {
-		e.fail(hopRoundTrip, "paused", fmt.Sprintf("the person has paused the session %q in %s", session, browser.Name), resumeSession)
+		e.fail(hopRoundTrip, "paused", fmt.Sprintf("the user has paused the session %q in %s", session, browser.Name), resumeSession)
 	}
 	return true
 }

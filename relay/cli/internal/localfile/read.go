@@ -47,7 +47,7 @@ func Request(path string, stdin io.Reader) (data []byte, err error) {
 	}
 	if _, refused := errors.AsType[fileguard.Refusal](err); refused {
 		return nil, action.Errorf(action.CodeValidation, "%q is not read, because it %v", path, err).
-			WithHint("If the person wants it used, they can give - as the file and send it on standard input.")
+			WithHint("If the user wants it used, they can give - as the file and send it on standard input.")
 	}
 	if len(data) == maxRequestBytes {
 		return nil, fmt.Errorf("%q is too large; send less than %d MiB at a time", path, maxRequestBytes>>20)
@@ -62,7 +62,7 @@ func readUpload(path string, limit int) ([]byte, error) {
 	}
 	if _, refused := errors.AsType[fileguard.Refusal](err); refused {
 		return nil, action.Errorf(action.CodeValidation, "%q is not uploaded, because it %v", path, err).
-			WithHint("Such files often contain secrets. If the site really needs this one, the person can attach it in the browser.")
+			WithHint("Such files often contain secrets. If the site really needs this one, the user can attach it in the browser.")
 	}
 	return data, err
 }

@@ -32,7 +32,7 @@ func TestTabsAreListedSelectedAndClosed(t *testing.T) {
 
 func TestTabsOpenInTheBackgroundUnlessAsked(t *testing.T) {
 	r, s := Headed(t), NewSite(t)
-	own, a := r.OpenTab(t, s.Page("The person's")), r.Agent(t)
+	own, a := r.OpenTab(t, s.Page("The user's")), r.Agent(t)
 	a.Open(s.Page("Behind"))
 	a.Do("screenshot")
 	WantEqual(t, own.Eval(t, "document.visibilityState"), "visible")

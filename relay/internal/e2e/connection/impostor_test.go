@@ -128,7 +128,7 @@ func TestAnImpostorLearnsNothingAndCommandsNothing(t *testing.T) {
 	links.AwaitNewLink(t, func() { r.StartDaemon(t) })
 	WantEqual(t, a.VisibleText(), "Private text")
 
-	t.Log("the address is changed to a mock that stalls, and the person uses Try it")
+	t.Log("the address is changed to a mock that stalls, and the user uses Try it")
 	popup.AwaitLinkStatus(t, "connected", "")
 	mock.answerWith()
 	proofs := strings.Count(mock.transcript(), `"proof"`)

@@ -14,7 +14,7 @@ import (
 func TestEachAgentStaysInItsOwnTab(t *testing.T) {
 	r, s := Headless(t), NewSite(t)
 	url := s.Page("<script>document.write(location.search)</script>")
-	own := r.OpenTab(t, s.Page("The person's"))
+	own := r.OpenTab(t, s.Page("The user's"))
 	agents, opened := make([]*Agent, 10), make([]Reply, 10)
 	var opening sync.WaitGroup
 	for i := range agents {

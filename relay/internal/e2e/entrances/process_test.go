@@ -81,7 +81,7 @@ func TestARevokedSessionsTabs(t *testing.T) {
 		WantEqual(t, other.VisibleText(), "Another session's")
 	})
 
-	t.Run("are only released in a person's", func(t *testing.T) {
+	t.Run("are only released in a user's", func(t *testing.T) {
 		r, url := Headless(t), NewSite(t).Page("Left open")
 		a, popup := r.Agent(t), r.OpenPopup(t)
 		tab := a.Open(url)

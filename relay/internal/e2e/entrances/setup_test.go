@@ -85,7 +85,7 @@ func TestSetupLeadsToAGreenDoctor(t *testing.T) {
 	WantEqual(t, popup.Eval(t, countTabs), tabs)
 	WantNotIn(t, fmt.Sprint(Must(r.Owner.Sessions(ctx)).Sessions), "doctor")
 
-	t.Log("tokens, and the person's pauses")
+	t.Log("tokens, and the user's pauses")
 	a := &Agent{Tokens: Must(r.Owner.Mint(ctx, action.TokenRequest{Name: "research"}))}
 	diagnosis("", "--token", "Bearer "+a.RelayToken+"\n")
 	popup.Shows(t, popup.CardOf(t, a)+".session-recent", "list_tabs")

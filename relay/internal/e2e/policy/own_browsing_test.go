@@ -185,7 +185,7 @@ func TestLimitWorkersOfASiteThatThePersonHasOpenAreTheirs(t *testing.T) {
 	a.Open(reachingPage(s, far.URL("127.0.0.1/agent")))
 	a.Do("wait", Obj{"text": "All ended"})
 	wantUnreached(t, far, "-fetch")
-	r.OpenTab(t, OnLocalhost(s.Page("The person's page")))
+	r.OpenTab(t, OnLocalhost(s.Page("The user's page")))
 	Eventually(t, "the service worker's fetch passes", func() bool {
 		a.Do("navigate", Obj{"history": "reload"})
 		a.Do("wait", Obj{"text": "All ended"})

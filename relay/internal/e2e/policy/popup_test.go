@@ -113,7 +113,7 @@ func TestPopupDoesNotShareATabOffTheList(t *testing.T) {
 	s.Serve("/off", "Off the list")
 	popup := openPopupOver(t, r, s.URL("b.test/off"))
 	popup.Click(t, "#share")
-	popup.Shows(t, "#share-message", "the person's allowlist")
+	popup.Shows(t, "#share-message", "the user's allowlist")
 	popup.Shows(t, "#share-message", "Allowlist view")
 	popup.Shows(t, "#share-message", "config.toml")
 	checkLayout(t, popup, "refused")
@@ -142,7 +142,7 @@ func TestPopupEditsTheAllowlist(t *testing.T) {
 	popup.SaveAllowlist(t, "http://c.test:*")
 	popup.Shows(t, "#allowlist-message", "Saved.")
 	WantEqual(t, popup.Property(t, "#allowlist-error", "textContent"), "")
-	WantIn(t, a.Fails(action.CodeBlocked, "open_tab", Obj{"url": s.URL("a.test/unsent")}).Text("error"), "the person's allowlist")
+	WantIn(t, a.Fails(action.CodeBlocked, "open_tab", Obj{"url": s.URL("a.test/unsent")}).Text("error"), "the user's allowlist")
 	WantEqual(t, len(s.Received("a.test/unsent")), 0)
 	for _, name := range []string{"send_page_snapshot", "capture_selection", "screenshot"} {
 		WantNotIn(t, a.Fails(action.CodeBlocked, name).Raw, "Notes")
