@@ -136,10 +136,10 @@ type Match struct {
 	Ref     string   `json:"ref"`
 	Role    string   `json:"role"`
 	Name    string   `json:"name"`
-	Value   string   `json:"value,omitempty"`
+	Value   string   `json:"value,omitempty" cap:"element"`
 	States  []string `json:"states,omitempty"`
 	Visible bool     `json:"visible"`
-	Text    string   `json:"text" doc:"Its start."`
+	Text    string   `json:"text" cap:"element" doc:"Its start."`
 	Context string   `json:"context" doc:"What tells it from the others."`
 }
 

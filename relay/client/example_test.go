@@ -133,5 +133,5 @@ func ExampleClient_Do() {
 	}
 	// Output:
 	// click.ref cannot be "Save"
-	// Use a ref from a snapshot, such as e12.
+	// Use a ref from a `snapshot`, such as e12. A locator or CSS goes in `selector`.
 }

@@ -11,6 +11,7 @@ import { withRefs } from "./refs.js";
 
 export const MAX_LISTED_MATCHES = 10;
 const MAX_FRAME_DEPTH = 8;
+const MAX_TEXT = 80;
 const MAX_NEAREST = 5;
 const LISTENER_SEARCH_INTERVAL_MS = 1000;
 
@@ -30,6 +31,9 @@ const LISTENER_SEARCH_INTERVAL_MS = 1000;
  * @property {number} count
  * @property {Match[]} listed The document's first matches.
  */
+
+/** @param {string} text */
+const clipped = (text) => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT).toWellFormed()}…` : text);
 
 /** @type {WeakMap<Call, number>} */
 const listenersSearchedAt = new WeakMap();
@@ -144,8 +148,10 @@ export async function matchesWithRefs(call, tab, matches) {
  * @param {Found} found
  */
 export async function ambiguousFailure(call, tab, selector, { count, matches }) {
-  const lines = (await matchesWithRefs(call, tab, matches)).map(({ node, ref, context }) =>
-    [node.role, JSON.stringify(node.name), `[${ref}]`, ...(node.states ?? []), context].join(" "),
+  const lines = (await matchesWithRefs(call, tab, matches)).map(({ node, ref, text, context }) =>
+    [node.role, JSON.stringify(node.name || clipped(text)), `[${ref}]`, ...(node.states ?? []), context].join(
+      " ",
+    ),
   );
   const more = count > lines.length ? `; and ${count - lines.length} more` : "";
   return new Failure(

@@ -223,12 +223,22 @@ relayd.define("reading/locators.js", ({ require, module }) => {
     const found = [];
     /** @type {Element[]} */
     const labels = [];
+    const wording = (/** @type {Line} */ { item }) => normalizeForSearch(item.name).replace(/[:*]+$/, "");
+    const isField = (/** @type {Line} */ { item }) =>
+      CONTROL_ROLES.has(item.role) && !ROLES_NAMED_BY_CONTENT.has(item.role);
+    // Text that reads as a field's name is its label, whether or not the markup joins them.
+    const fields = new Map(lines.filter(isField).map((line) => [wording(line), line.element]));
     for (const line of lines) {
       const { item, element } = line;
       const placeholder = item.identity && maskText(attrOf(element, "placeholder") ?? "");
       const names = [item.name, item.identity?.name, placeholder];
       const rank = Math.min(...names.map((text) => (text ? rankOf([text]) : NO_MATCH)));
       if (rank === NO_MATCH) continue;
+      const field = line.pieces && fields.get(wording(line));
+      if (field) {
+        found.push({ element: field, rank });
+        continue;
+      }
       if (item.identity) labels.push(...referencedLabels(element).filter((label) => label !== element));
       if (!line.pieces) found.push({ element: elementOf(line), rank });
       for (const each of line.pieces ? withinText(line, name, rank) : [])

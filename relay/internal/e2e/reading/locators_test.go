@@ -19,6 +19,7 @@ func invoicesPage(s *Site) string {
 	<label>Email <input id="email" placeholder="you@example.com"></label>
 	<span id="city-label">City</span><input id="city" aria-labelledby="city-label">
 	<label><input id="gift" type="checkbox" checked> Gift</label><select aria-label="Size"><option>S<option>M</select>
+	<label>Tags:</label><input id="tags" aria-label="Tags">
 	<p>Due <span id="due">on Friday</span> at noon</p><div id="card">Open card</div>
 	<table><tr><td>Invoice 1002<td id="amount">$30<td><button id="delete2">Delete</button>
 	<tr><td>Invoice 10021<td>$40<td><button id="delete21">Delete</button><tr><td>Invoice 100<td>$50<td>Locked</table>
@@ -37,7 +38,7 @@ func TestLocatorsFindWhatASnapshotShows(t *testing.T) {
 	for locator, id := range map[string]string{
 		`clickable "Open card"`: "card", `button "Save"`: "save", `BUTTON  " s ave "`: "save", `button 'draft'`: "draft",
 		`"Save"`: "save", `text=Save`: "save", `role=button[name="Save"]`: "save", `"Inside"`: "shadowed",
-		`"Email"`: "email", `"you@example"`: "email", `"City"`: "city", `"on friday"`: "due", `cell "$30"`: "amount",
+		`"Email"`: "email", `"Tags:"`: "tags", `"Tags"`: "tags", `"you@example"`: "email", `"City"`: "city", `"on friday"`: "due", `cell "$30"`: "amount",
 		`role=checkbox[checked]`: "gift", `button "Say \"hi\" >> \\ now"`: "quoted",
 		`row "Invoice 1002" >> button "Delete"`: "delete2", `"Invoice 10021" >> "Delete"`: "delete21",
 		`tr:nth-child(2) >> button "Delete"`: "delete21", `row "$30" >> button`: "delete2",
