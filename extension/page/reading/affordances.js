@@ -100,7 +100,9 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
       if (!at.outer || ["body", "form"].includes(tagOf(at.element))) return "";
       if (
         !declared &&
-        (display === "inline" || (distance > 0 && !attrOf(element, "class")) || !isOneOfLikeRows(element))
+        (display === "inline" ||
+          (distance > 0 && !attrOf(element, "class")) ||
+          !isOneOfLikeRows(element, listener === "press"))
       )
         return "";
       return at.grabs || (listener === "press" && !at.pointer) ? "draggable" : "clickable";
@@ -108,8 +110,11 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
     return "";
   }
 
-  /** @param {Element} element */
-  function isOneOfLikeRows(element) {
+  /**
+   * @param {Element} element
+   * @param {boolean} reordered
+   */
+  function isOneOfLikeRows(element, reordered) {
     const kindOf = (/** @type {Element | null | undefined} */ each) =>
       each instanceof HTMLElement && `${tagOf(each)} ${each.classList[0] ?? ""}`;
     const kind = kindOf(element);
@@ -120,7 +125,7 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
     // Two bare blocks are more often a title and its text.
     return (
       kind !== false &&
-      alike.length >= (element.classList[0] ? 1 : 2) &&
+      alike.length >= (reordered || element.classList[0] ? 1 : 2) &&
       !hasMoreElementsThan(element, MAX_HANDLER_ELEMENTS) &&
       /\S/.test(element.textContent ?? "")
     );

@@ -25,7 +25,7 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
   );
   const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
   /** Nothing inside these is a control of its own, unless it has a role or a label. */
-  const ATOMIC_ROLES = new Set(["button", "link", "checkbox", "radio", "switch"]);
+  const ATOMIC_ROLES = new Set(["button", "link", "checkbox", "radio", "switch", "slider"]);
   const TICKABLE_ROLES = new Set(["", "link", "listitem", "menuitem", "option", "treeitem"]);
   const RECORD_ROLES = new Set(["listitem", "row", "article", "heading", "group"]);
 

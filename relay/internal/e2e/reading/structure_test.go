@@ -49,6 +49,7 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 			"list\n listitem \"\" [e] clickable\n  link \"a.txt\" [e]\n  \"today\""},
 		{"like rows in a wrapper", `<div data-on=click><div class=r>One</div><div class=r>Two</div></div>`,
 			"clickable \"One\" [e]\nclickable \"Two\" [e]"},
+		{"two rows to reorder", `<div data-on=pointerdown><div>One</div><div>Two</div></div>`, "draggable \"One\" [e]\ndraggable \"Two\" [e]"},
 		{"a card", `<div data-on=click><div>Title</div><div>Text</div></div>`, `clickable "Title Text" [e]`},
 		{"a card with a button", `<div data-on=click><b>Title</b><p>Text</p><button>Like</button></div>`,
 			"clickable \"Title\" [e]\n \"Text\"\n button \"Like\" [e]"},
