@@ -53,7 +53,7 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
     const identity = identityOf(element, role, fromContent);
     const states = statesOf(element, role) ?? [];
     let value = role === "link" && tagOf(element) === "a" ? undefined : currentValueOf(element, role);
-    let name = ownText ?? identity.name;
+    let name = ownText ?? withoutEcho(identity.name, element);
     if (fromContent && !isCell) name = clipText(name, MAX_INFERRED_NAME);
     if (role && affordance && !(isCell && affordance === "clickable")) states.push(affordance);
     if (
@@ -63,7 +63,7 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
       showsTick(element)
     )
       states.push("ticked");
-    if (!name && !isCell && !CONTAINER_ROLES.has(role)) {
+    if (!name && !isCell && affordance !== "scrollable" && !CONTAINER_ROLES.has(role)) {
       const fallback = fallbackNameOf(element, role);
       name = clipText(fallback.name, MAX_INFERRED_NAME);
       if (fallback.guessed) states.push("guessed");
@@ -127,6 +127,16 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
       affordance,
       label || lines.length === 0 ? authorNameOf(element) : lines[0],
     );
+  }
+
+  /**
+   * An icon's alternative text often repeats the caption beside it.
+   * @param {string} name
+   * @param {Element} element
+   */
+  function withoutEcho(name, element) {
+    const half = name.slice(0, name.length >> 1);
+    return half && name === `${half} ${half}` && contentsOf(element).lines.join(" ") === half ? half : name;
   }
 
   /** @param {Element} element */

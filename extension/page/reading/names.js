@@ -333,9 +333,10 @@ relayd.define("reading/names.js", ({ require, module }) => {
   /**
    * The best clue to what a control without a name is for, or "".
    * @param {Element} element
+   * @param {boolean} [byLooks] whether its icon and classes count, which say nothing of a text box
    * @returns {string}
    */
-  function nameHintOf(element) {
+  function nameHintOf(element, byLooks = true) {
     const icon =
       tagOf(element) === "img"
         ? element
@@ -347,8 +348,7 @@ relayd.define("reading/names.js", ({ require, module }) => {
     ];
     const hint =
       clues.find((clue) => clue?.trim()) ||
-      iconNameOf(element) ||
-      firstClassesOf(element) ||
+      (byLooks && (iconNameOf(element) || firstClassesOf(element))) ||
       lastPartOfAddress(hrefOf(element));
     return shortenName(hint.slice(0, NAME_CHUNK_UNITS).replace(/\s+/g, " ").trim(), MAX_NAME_HINT_LENGTH);
   }

@@ -211,7 +211,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
         const said = withoutWhiteSpace(value ?? name);
         if (tagOf(element) !== "input") level.nameText = said;
         else if (value && !currentValueOf(element, role)) this.#said = said;
-      } else if (byContent && (!identity || identity.name === name || name.endsWith("…"))) {
+      } else if (byContent && (!identity?.fromContent || identity.name === name || name.endsWith("…"))) {
         level.nameText = withoutWhiteSpace(name);
       } else if (byContent) {
         this.#said = withoutWhiteSpace(name) || this.#said;

@@ -32,7 +32,9 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
     const shown = label || (role === "combobox" ? shownChoiceOf(element) : "");
     // A list of options explains itself.
     if (shown || role === "listbox") return { name: shown, guessed: false };
-    const name = getComputedStyle(element).cursor?.endsWith("resize") ? "resize" : nameHintOf(element);
+    const name = getComputedStyle(element).cursor?.endsWith("resize")
+      ? "resize"
+      : nameHintOf(element, role !== "textbox");
     return { name, guessed: name !== "" };
   }
 

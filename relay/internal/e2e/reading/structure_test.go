@@ -69,6 +69,8 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 		{"a choice beside its input", `<label>Licence</label><div data-on=click style="border:1px solid"><input role=combobox style="border:0"><span>MIT<br>(short)</span></div>`,
 			"\"Licence\"\ncombobox \"Licence\" [e] =\"MIT (short)\""},
 		{"an icon", `<button class="btn btn-small"><i class="fa fa-trash"></i></button>`, `button "trash" [e] guessed`},
+		{"classes that tell nothing", `<div class=pane style="height:9px;overflow:auto"><textarea class=wide></textarea></div>`, "scrollable \"\" [e]\n textbox \"\" [e]"},
+		{"an icon that repeats its caption", `<button><img alt=Run> Run</button><button>Bye Bye</button>`, "button \"Run\" [e]\nbutton \"Bye Bye\" [e]"},
 		{"ticks", `<a href=#><i class=tick></i>bug</a><a href=#><i class=tick style="visibility:hidden"></i>idea</a>`,
 			"link \"bug\" [e] ticked\nlink \"idea\" [e]"},
 		{"a grid", `<div role=grid aria-rowcount=3><div role=row aria-rowindex=1><div role=columnheader aria-sort=descending>Id</div><div role=columnheader>Note</div></div>
