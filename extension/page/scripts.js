@@ -39,6 +39,7 @@ export const PAGE_SCRIPTS = [
   "reading/names.js",
   "reading/outline-diff.js",
   "reading/outline.js",
+  "reading/records.js",
   "reading/refs.js",
   "reading/roles.js",
   "reading/row-context.js",

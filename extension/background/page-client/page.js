@@ -19,6 +19,7 @@ import { staleFailure } from "./refs.js";
  * @typedef {object} Frame
  * @property {number} id Chrome's; 0 for the top frame.
  * @property {string} [page] The document that it showed when it first answered. Later calls insist on it.
+ * @property {string} [url]
  * @property {string} [origin]
  * @property {boolean} [hasFrames]
  * @property {Frame} [parent]
@@ -127,7 +128,12 @@ export async function callFrame(call, tab, frame, operation, input) {
   const refusal = frame.parent && frameRefusal(call, answer, frame.parent.origin);
   if (refusal) throw refusal;
   if (!frame.parent) await permit(call, answer.url);
-  Object.assign(frame, { page: answer.page, origin: answer.origin, hasFrames: answer.hasFrames });
+  Object.assign(frame, {
+    page: answer.page,
+    url: answer.url,
+    origin: answer.origin,
+    hasFrames: answer.hasFrames,
+  });
   const { failure } = answer;
   if (failure?.likely) throw await staleFailure(call, tab, frame, failure.message, failure.likely);
   if (failure) throw new Failure(failure.code, failure.message, failure.hint);

@@ -108,6 +108,18 @@ export function referentOf(tab, ref) {
 }
 
 /**
+ * Whether another ref of the same document had the same role and name.
+ * @param {SessionTab} tab
+ * @param {string} ref
+ */
+export function hadNamesake(tab, ref) {
+  const { frame, role, name } = referentOf(tab, ref);
+  const { byRef, byPage } = tableOf(tab);
+  const others = [...(byPage.get(frame.page ?? "")?.values() ?? [])].filter((other) => other !== ref);
+  return others.some((other) => byRef.get(other)?.role === role && byRef.get(other)?.name === name);
+}
+
+/**
  * @param {Call} call
  * @param {SessionTab} tab
  * @param {Frame} frame

@@ -5,7 +5,7 @@ import { FrameTree, tryFrame } from "./frames.js";
 import { parseLocator } from "./locator-syntax.js";
 import { ambiguousFailure, findByLocator, MAX_LISTED_MATCHES, noMatchFailure } from "./locators.js";
 import { callFrame, NoPage, PageGone, topFrame } from "./page.js";
-import { referentOf, staleFailure } from "./refs.js";
+import { hadNamesake, referentOf, staleFailure } from "./refs.js";
 
 /** @import { Point, Where } from "../../page/protocol.js" */
 
@@ -109,7 +109,15 @@ export async function atTarget(call, tab, { ref, selector, x, y }, use) {
     if (!(error instanceof PageGone) || call.acted) throw error;
     const now = { ...frame, page: undefined };
     const likely = await tryFrame(call, tab, now, "suggest", { role, name });
-    throw await staleFailure(call, tab, now, "It belongs to an earlier document.", likely ?? undefined);
+    // On another page, or where several had the name, the same name is another element.
+    const isSame = likely && now.url === frame.url && !hadNamesake(tab, ref);
+    throw await staleFailure(
+      call,
+      tab,
+      now,
+      "It belongs to an earlier document.",
+      isSame ? likely : undefined,
+    );
   }
 }
 

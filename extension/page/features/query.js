@@ -71,7 +71,7 @@ relayd.define("features/query.js", ({ require, module }) => {
 
   /** @param {{role: string, name: string}} identity of an element in an earlier document */
   function suggest(identity) {
-    const likely = likelyReplacement(identity, []);
+    const likely = likelyReplacement(identity);
     return likely && wireNode(likely);
   }
 

@@ -3,6 +3,7 @@
 
 /** @import { FrameHandle } from "../dom/frames.js" */
 /** @import { Identity, Item } from "./outline.js" */
+/** @import { RowRecord, Series } from "./records.js" */
 /** @import { LookalikeCache, RowCache } from "./row-context.js" */
 
 /**
@@ -13,22 +14,38 @@ relayd.define("reading/refs.js", ({ require, module }) => {
   const { PageError } = require("../dom/errors.js");
   const { cheapFrameHandleOf } = require("../dom/frames.js");
   const { recordBox } = require("../dom/geometry.js");
-  const { tagOf } = require("../dom/nodes.js");
+  const { attrOf, tagOf } = require("../dom/nodes.js");
   const { pageRoot } = require("../dom/tree.js");
   const { resolveVisibility } = require("../dom/visibility.js");
   const { describeItem } = require("./describe.js");
   const { nameOf } = require("./names.js");
   const { identityOf, itemFor, outlineOf } = require("./outline.js");
+  const {
+    hasLetters,
+    isMark,
+    isRelabelled,
+    isSameRecord,
+    ownWordsOf,
+    recordOf,
+    seriesOf,
+  } = require("./records.js");
   const { roleOf } = require("./roles.js");
   const { hasLookalikeBeside, isSameRow, rowContextOf } = require("./row-context.js");
 
   const MAX_REPLACEMENT_SEARCH = 5000;
+  // Their names say what they do. The name of any other element may be that of a record.
+  const COMMAND_ROLES = new Set(["button", "switch", "textbox", "searchbox", "combobox"]);
 
   /**
    * @typedef {object} RefRecord
    * @property {WeakRef<Element>} element
    * @property {Identity} identity
    * @property {string[]} rowWords
+   * @property {RowRecord} [record]
+   * @property {Series} [series]
+   * @property {string | null} [href]
+   * @property {number} firstSeen Both count this document's answers.
+   * @property {number} lastSeen
    * @property {WeakRef<Element>} [distinguishingRow] Its row, if only that told it from a control in the next one.
    */
 
@@ -37,6 +54,7 @@ relayd.define("reading/refs.js", ({ require, module }) => {
   /** @type {WeakMap<Element, number>} */
   const localIds = new WeakMap();
   let lastLocalId = 0;
+  let answerCount = 0;
   let sweepAt = 10_000;
   /** @type {Map<number, Element>} Refs whose row and box have not been recorded yet. */
   const pendingRefs = new Map();
@@ -47,14 +65,55 @@ relayd.define("reading/refs.js", ({ require, module }) => {
    * @param {Identity} now
    * @param {RowCache} rows
    */
-  function isSameTarget({ identity, rowWords, distinguishingRow }, element, now, rows) {
-    if (identity.role !== now.role || identity.name !== now.name) return false;
+  function isSameTarget(known, element, now, rows) {
+    const { identity, rowWords, distinguishingRow, record } = known;
+    if (identity.role !== now.role) return false;
     const context = rowContextOf(element, rows, distinguishingRow?.deref());
-    if (distinguishingRow && context) return rowWords.every((word) => context.words.includes(word));
-    return isSameRow(rowWords, context, (row) => {
+    const words = rowWords.filter((word) => !isMark(word));
+    const hasLookalike = (/** @type {Element} */ row) => {
       const alike = [...Element.prototype.getElementsByTagName.call(row, tagOf(element))].slice(0, 20);
-      return alike.some((other) => nameOf(other, now.role, now.fromContent) === now.name);
-    });
+      return alike.some((other) =>
+        [identity.name, now.name].includes(nameOf(other, now.role, now.fromContent)),
+      );
+    };
+    const keepsWords =
+      distinguishingRow && context
+        ? words.every((word) => context.words.includes(word))
+        : isSameRow(words, context, hasLookalike);
+    const keepsRecord = () => Boolean(record && context && isSameRecord(record, recordOf(context.row, rows)));
+    // What follows the counter of a notebook's cell is its output, which every run replaces.
+    const isCell =
+      now.role === "textbox" &&
+      [rowWords, context?.words].every((each) => each?.[0]?.endsWith("]:") && isMark(each[0]));
+    if (isCell) return true;
+    if (!keepsWords && !keepsRecord()) return false;
+    if (identity.name === now.name) return true;
+
+    if (now.role === "link" && attrOf(element, "href") !== known.href) return false;
+    const isCommand = COMMAND_ROLES.has(now.role);
+    if (record && !isCommand && record.words.length > rowWords.length) return keepsRecord();
+    const isNamedByRow = record && context && ownWordsOf({ words, beside: record.beside }).some(hasLetters);
+    if (isNamedByRow && context.declared && isCommand) return true;
+    if (context?.declared && record?.beside.length && !isNamedByRow) return false;
+    return isRelabelled(element, isCommand, known.series);
+  }
+
+  /**
+   * @param {number} id
+   * @param {Element} element
+   * @param {Identity} now
+   * @param {RowCache} rows
+   * @returns {boolean} whether the ref still stands for the element, whose new name it then takes on
+   */
+  function confirmRef(id, element, now, rows) {
+    const known = refRecords.get(id);
+    if (!known || !isSameTarget(known, element, now, rows)) return false;
+    known.lastSeen = answerCount;
+    if (now.name && now.name !== known.identity.name) {
+      known.identity = now;
+      recordContext(id, element, rows, new Map());
+    }
+    return true;
   }
 
   /**
@@ -65,13 +124,18 @@ relayd.define("reading/refs.js", ({ require, module }) => {
    */
   function localIdFor(element, identity, rows, later) {
     const earlier = localIds.get(element) ?? 0;
-    const known = refRecords.get(earlier);
-    if (known && isSameTarget(known, element, identity, rows)) {
+    if (confirmRef(earlier, element, identity, rows)) {
       recordBox(element);
       return earlier;
     }
     if (refRecords.size > sweepAt) forgetCollectedElements();
-    refRecords.set(++lastLocalId, { element: new WeakRef(element), identity, rowWords: [] });
+    refRecords.set(++lastLocalId, {
+      element: new WeakRef(element),
+      identity,
+      rowWords: [],
+      firstSeen: answerCount,
+      lastSeen: answerCount,
+    });
     localIds.set(element, lastLocalId);
     if (later) {
       pendingRefs.set(lastLocalId, element);
@@ -93,7 +157,9 @@ relayd.define("reading/refs.js", ({ require, module }) => {
     refRecords.delete(id);
     recordBox(element);
     const context = rowContextOf(element, rows);
-    if (context) known.rowWords = context.words;
+    if (context) [known.rowWords, known.record] = [context.words, recordOf(context.row, rows)];
+    if (known.identity.role === "link") known.href = attrOf(element, "href");
+    known.series = seriesOf(element);
     if (context && hasLookalikeBeside(element, context.row, lookalikes))
       known.distinguishingRow = new WeakRef(context.row);
     refRecords.set(id, known);
@@ -110,6 +176,7 @@ relayd.define("reading/refs.js", ({ require, module }) => {
       }
     }
     pendingRefs.clear();
+    answerCount++;
   }
 
   function forgetCollectedElements() {
@@ -135,27 +202,29 @@ relayd.define("reading/refs.js", ({ require, module }) => {
   }
 
   /**
+   * The one control that shows the same as a ref did. One that was there beside it is another element.
    * @param {{role: string, name: string}} identity
-   * @param {string[]} rowWords
-   * @returns {Item | undefined} the one control that fits best
+   * @param {RefRecord} [known] missing for a ref of an earlier document, whose row is unknown
+   * @returns {Item | undefined}
    */
-  function likelyReplacement({ role, name }, rowWords) {
+  function likelyReplacement({ role, name }, known) {
     const rows = new Map();
-    const alike = outlineOf(pageRoot(), MAX_REPLACEMENT_SEARCH).items.filter(
-      (item) =>
-        item.identity &&
-        (item.identity.role === role || item.role === role) &&
-        (item.identity.name === name || item.name === name),
-    );
-    if (rowWords.length === 0) return alike.length === 1 ? alike[0] : undefined;
-    const scored = alike.map((item) => {
-      const words = (item.element && rowContextOf(item.element, rows)?.words) || [];
-      const shared = rowWords.filter((word) => words.includes(word)).length;
-      // Rows have labels in common, so half of the words prove nothing.
-      return { item, score: words.includes(rowWords[0]) && shared > rowWords.length / 2 ? shared : 0 };
+    const wanted = known?.rowWords.filter((word) => !isMark(word)) ?? [];
+    if (wanted.length === 0 && (name === "" || known?.rowWords.length)) return undefined;
+    const alike = outlineOf(pageRoot(), MAX_REPLACEMENT_SEARCH).items.filter((item) => {
+      const { element, identity } = item;
+      if (!element || !identity || ![identity.role, item.role].includes(role)) return false;
+      if (identity.name !== name && item.name !== name) return false;
+      const context = rowContextOf(element, rows);
+      if (wanted.length === 0) return !context?.declared;
+      return wanted.every((word) => context?.words.includes(word));
     });
-    const [best, second] = scored.sort((a, b) => b.score - a.score);
-    return best?.score > (second?.score ?? 0) ? best.item : undefined;
+    if (alike.length !== 1) return undefined;
+    const [{ element, identity }] = /** @type {Required<Item>[]} */ (alike);
+    const other = refRecords.get(localIds.get(element) ?? 0);
+    const stoodBeside =
+      known && other && other.firstSeen <= known.lastSeen && isSameTarget(other, element, identity, rows);
+    return stoodBeside ? undefined : alike[0];
   }
 
   /** A PageError that names an element, for the worker to write with its ref. */
@@ -177,16 +246,17 @@ relayd.define("reading/refs.js", ({ require, module }) => {
   function elementByLocalId(localId) {
     const known = refRecords.get(localId);
     const element = known?.element.deref();
-    const likely = () => known && likelyReplacement(known.identity, known.rowWords);
+    const likely = () => known && likelyReplacement(known.identity, known);
     if (!known || !element?.isConnected) throw new StaleRefError("Its element has left the page.", likely());
     const now = identityOf(element, roleOf(element), known.identity.fromContent);
-    if (isSameTarget(known, element, now, new Map())) return element;
+    if (confirmRef(localId, element, now, new Map())) return element;
     // What is hidden may have lost its name, and the check of visibility has the better words for that.
     if (!resolveVisibility(element)?.visible && now.name === "") return element;
     if (now.name === known.identity.name && now.role === known.identity.role) {
       throw new StaleRefError("The row that its element is in now shows something else.", likely());
     }
-    throw new StaleRefError(`Its element is now ${describeItem(now)}.`, likely() ?? itemFor(element));
+    const itself = now.name === known.identity.name ? itemFor(element) : undefined;
+    throw new StaleRefError(`Its element is now ${describeItem(now)}.`, itself ?? likely());
   }
 
   module.exports = {

@@ -29,6 +29,11 @@ relayd.define("reading/row-context.js", ({ require, module }) => {
   const MAX_ROW_NODES = 120;
 
   /** @param {Element} element */
+  function isDeclaredRow(element) {
+    return ROW_TAGS.has(tagOf(element)) || ROW_ROLES.has(attrOf(element, "role") ?? "");
+  }
+
+  /** @param {Element} element */
   function lookalikeNeighbours(element) {
     const tag = tagOf(element);
     const classes = attrOf(element, "class")?.split(" ")[0];
@@ -83,7 +88,7 @@ relayd.define("reading/row-context.js", ({ require, module }) => {
       at = parent instanceof ShadowRoot ? parent.host : parent;
       if (!at || !isElementNode(at)) break;
       const row = at;
-      const declared = ROW_TAGS.has(tagOf(row)) || ROW_ROLES.has(attrOf(row, "role") ?? "");
+      const declared = isDeclaredRow(row);
       if (!cache.has(row) || (row === knownRow && cache.get(row)?.length === 0)) {
         const isRow = declared || row === knownRow || lookalikeNeighbours(row).length > 0;
         cache.set(row, isRow ? wordsOfRow(row) : []);
@@ -131,5 +136,12 @@ relayd.define("reading/row-context.js", ({ require, module }) => {
     return ![previousElementSibling, nextElementSibling].some((other) => other && hasLookalike(other));
   }
 
-  module.exports = { hasLookalikeBeside, isSameRow, rowContextOf };
+  module.exports = {
+    hasLookalikeBeside,
+    isDeclaredRow,
+    isSameRow,
+    lookalikeNeighbours,
+    rowContextOf,
+    wordsOfRow,
+  };
 });

@@ -20,9 +20,10 @@ func TestARefBelongsToOneElement(t *testing.T) {
 	p.Eval(t, `two.replaceWith(two.cloneNode(true)); three.textContent = "Erase"`)
 	hint := a.Fails(action.CodeStaleRef, "click", two).Text("hint")
 	WantEqual(t, RefIn(t, hint, "Two"), RefIn(t, slowSnapshot(a, nil), "Two"))
-	WantIn(t, a.Fails(action.CodeStaleRef, "click", three).Text("error"), "Erase")
-	WantNotIn(t, slowSnapshot(a, nil), "[e2]", "[e3]")
+	WantNotIn(t, slowSnapshot(a, nil), "[e2]")
 	WantEqual(t, p.Eval(t, "document.title"), "Two")
+	WantEqual(t, RefIn(t, slowSnapshot(a, nil), "Erase"), three["ref"])
+	WantEqual(t, a.Do("click", three, longTimeout).Text("result.target.name"), "Erase")
 }
 
 func TestARefInAReusedRowIsStale(t *testing.T) {
@@ -61,6 +62,9 @@ func TestARefFromElsewhereIsStale(t *testing.T) {
 	current := a.Target("Save")
 	WantEqual(t, RefIn(t, refused.Text("hint"), "Save"), current["ref"])
 	WantEqual(t, a.Do("query_element", old).Get("result.exists"), false)
+
+	a.Do("navigate", Obj{"url": s.Page(`<button>Save</button> another record`)})
+	WantNotIn(t, a.Fails(action.CodeStaleRef, "click", current).Text("hint"), "replacement")
 
 	a.Open(s.Page(`<button>Save</button>`))
 	slowSnapshot(a, nil)
