@@ -63,7 +63,7 @@ func (r *ExtractResult) Summary() string {
 	default:
 		w.add("Rows: %s, not complete.", count)
 	}
-	w.block(r.Note)
+	w.advice(r.Note)
 	return w.String()
 }
 

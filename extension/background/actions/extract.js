@@ -231,7 +231,7 @@ function extractionAt(tab, { cursor, next = "" }) {
   const extraction = kept.get(tab)?.find((each) => each.id === id);
   if (!extraction || Number(start) > extraction.rows.length) {
     const cause = "The cursor has expired, or is from another tab or action.";
-    throw new Failure("stale_ref", cause, "Start again without it.");
+    throw new Failure("stale_ref", cause, "Start again without `cursor`.");
   }
   // The daemon checks the act scope by this field, so a cursor must not stand in for it.
   if (extraction.next !== next)

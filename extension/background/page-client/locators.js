@@ -149,9 +149,13 @@ export async function matchesWithRefs(call, tab, matches) {
  */
 export async function ambiguousFailure(call, tab, selector, { count, matches }) {
   const lines = (await matchesWithRefs(call, tab, matches)).map(({ node, ref, text, context }) =>
-    [node.role, JSON.stringify(node.name || clipped(text)), `[${ref}]`, ...(node.states ?? []), context].join(
-      " ",
-    ),
+    [
+      node.role,
+      JSON.stringify(node.name || (node.role === "generic" ? clipped(text) : "")),
+      `[${ref}]`,
+      ...(node.states ?? []),
+      context,
+    ].join(" "),
   );
   const more = count > lines.length ? `; and ${count - lines.length} more` : "";
   return new Failure(

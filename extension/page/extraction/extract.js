@@ -25,7 +25,12 @@ relayd.define("extraction/extract.js", ({ require, module }) => {
   /** @param {{id: string, links: boolean, where?: Where, like?: Pattern}} input */
   function beginSweep({ id, links, where, like }) {
     const source = like ? sourceLike(like) : findSource(where && targetOf(where));
-    if (!source) throw new PageError("no_match", "The next page has no such table or list.", "Look at it.");
+    if (!source)
+      throw new PageError(
+        "no_match",
+        "The next page has no such table or list.",
+        "A `snapshot` shows what it has.",
+      );
     const pattern = like ?? patternOf(source);
     sweeps.delete(id);
     sweeps.set(id, new Sweep(source, pattern, links));
@@ -36,7 +41,7 @@ relayd.define("extraction/extract.js", ({ require, module }) => {
   /** @param {{id: string, afterRequests: boolean}} input */
   async function continueSweep({ id, afterRequests }) {
     const sweep = sweeps.get(id);
-    if (!sweep) throw new PageError("stale_ref", "The cursor has expired.", "Start again without it.");
+    if (!sweep) throw new PageError("stale_ref", "The cursor has expired.", "Start again without `cursor`.");
     if (afterRequests) await sweep.pane.settle();
     const batch = sweep.columns.arrange(await sweep.step());
     const { done, total, doubt } = sweep;

@@ -156,7 +156,7 @@ relayd.define("extraction/sources.js", ({ require, module }) => {
     }).run(() => false);
     if (best) return best;
     const cause = `${target ? "The target" : "The page"} shows no table and no list.`;
-    throw new PageError("no_match", cause, "Name the element around the rows, or use read_page.");
+    throw new PageError("no_match", cause, "Name the element around the rows, or use `read_page`.");
   }
 
   /** @param {Element} element */

@@ -96,7 +96,7 @@ relayd.define("extraction/sweep.js", ({ require, module }) => {
     #drawn() {
       if (!this.source.root.isConnected) this.source = sourceLike(this.pattern) ?? this.source;
       if (!this.source.root.isConnected)
-        throw new PageError("stale_ref", "The rows have left the page.", "Start again without the cursor.");
+        throw new PageError("stale_ref", "The rows have left the page.", "Start again without `cursor`.");
       const rows = drawnRows(this.source, this.#known);
       this.#known = new Map(rows.length > MANY_ROWS ? rows.map((row) => [row.element, { ...row }]) : []);
       return rows;
@@ -183,7 +183,7 @@ relayd.define("extraction/sweep.js", ({ require, module }) => {
         throw new PageError(
           "stale_ref",
           cause,
-          "Start again without the cursor, and with a larger max_rows.",
+          "Start again without `cursor`, and with a larger `max_rows`.",
         );
       }
       this.#resumed = false;

@@ -23,17 +23,18 @@ relayd.define("features/matches.js", ({ require, module }) => {
   const MIN_LIKENESS = 0.3;
 
   /**
-   * @param {Element | null} root
-   * @param {number} length
+   * @param {Element} root
    * @param {Element} [except]
    */
-  function wordsIn(root, length, except) {
+  function textsIn(root, except) {
     const items = outlineOf(root, MAX_CONTEXT_ELEMENTS).items.filter(
       (item) => !except || item.element !== except,
     );
-    const words = items.flatMap(({ name, value }) => [name, value]).filter(Boolean);
-    return clipText(words.join(" "), length);
+    return items.flatMap(({ name, value }) => [name, value ?? ""]).filter(Boolean);
   }
+
+  /** @param {string[]} texts */
+  const quoted = (texts) => JSON.stringify(clipText(texts.join(" "), MAX_CONTEXT));
 
   /**
    * @param {Element[]} elements
@@ -45,26 +46,27 @@ relayd.define("features/matches.js", ({ require, module }) => {
     /** @type {Map<Element, number>} */
     const matchesInside = new Map();
     for (const at of chains.flat()) matchesInside.set(at, (matchesInside.get(at) ?? 0) + 1);
+    // For each match, the largest part of the page that has no other.
+    const parts = chains.map(
+      (chain, index) => chain.findLast((at) => matchesInside.get(at) === 1) ?? elements[index],
+    );
+    const texts = parts.length > 1 ? parts.map((part, index) => textsIn(part, elements[index])) : [];
     /** @param {Element} element @param {number} index */
     const contextOf = (element, index) => {
-      // The largest part of the page that has no other match.
-      const part = chains[index].findLast((at) => matchesInside.get(at) === 1) ?? element;
-      const inside = part === element ? "" : wordsIn(part, MAX_CONTEXT, element);
-      if (inside && inside !== wordsIn(element, MAX_CONTEXT)) return `in ${JSON.stringify(inside)}`;
+      const part = parts[index];
+      const own = texts[index].filter((text) => !texts.every((others) => others.includes(text)));
+      if (own.length > 0) return `in ${quoted(own)}`;
       const previous = part.previousElementSibling;
       const before =
-        previous &&
-        !elements.includes(previous) &&
-        !matchesInside.has(previous) &&
-        wordsIn(previous, MAX_CONTEXT);
-      return before ? `after ${JSON.stringify(before)}` : `at ${placeOf(element)}`;
+        previous && !elements.includes(previous) && !matchesInside.has(previous) ? textsIn(previous) : [];
+      return before.length > 0 ? `after ${quoted(before)}` : `at ${placeOf(element)}`;
     };
     const rows = new Map();
     return elements.slice(0, limit).map((element, index) => ({
       node: wireNode(itemFor(element), rows),
       visible: Boolean(resolveVisibility(element)?.visible),
-      text: wordsIn(element, MAX_TEXT),
-      context: elements.length > 1 ? contextOf(element, index) : `at ${placeOf(element)}`,
+      text: clipText(textsIn(element).join(" "), MAX_TEXT),
+      context: texts.length > 0 ? contextOf(element, index) : `at ${placeOf(element)}`,
     }));
   }
 

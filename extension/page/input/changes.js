@@ -144,7 +144,7 @@ relayd.define("input/changes.js", ({ require, module }) => {
       ].filter((sign) => typeof sign === "string");
       const lines = removed.length + added.length + changed.length;
       if (part.overflowed || (unexplained && lines === 0))
-        signs.push("The page changed beyond the part that was compared. Take a snapshot to see it.");
+        signs.push("The page changed beyond the part that was compared. Take a `snapshot` to see it.");
       else if (lines === 0 && !refusal && this.#mutated.size > 0)
         signs.push("The page's markup changed, but nothing that a snapshot shows.");
       // A control that says it is open promises something to see, which a timer may bring.

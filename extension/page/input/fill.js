@@ -66,7 +66,8 @@ relayd.define("input/fill.js", ({ require, module }) => {
     const [value] = values;
     if (!kind)
       throw rejected(field, "is not a field", "Use `click` for buttons and menus, and `upload` for files.");
-    if (isTerminal(field)) throw rejected(field, "is a terminal", "Use type, with submit to press Enter.");
+    if (isTerminal(field))
+      throw rejected(field, "is a terminal", "Use `type submit=true`, which also presses Enter.");
     if (kind === "select") return kind;
     if (values.length !== 1) throw rejected(field, "takes one value", "Give value, and not values.");
     if (kind === "toggle" && !/^(true|false)$/.test(value))

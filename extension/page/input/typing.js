@@ -11,7 +11,8 @@ relayd.define("input/typing.js", ({ require, module }) => {
   const { currentField, fieldKindOf, reportField, requireWritable, unmaskedValueOf } = require("./fields.js");
   const { isDelivered, normalizeEditorText } = require("./value-match.js");
 
-  const MAY_REWORK = "An editor may indent what is typed, or close brackets. Use fill to set text as it is.";
+  const MAY_REWORK =
+    "An editor may indent what is typed, or close brackets. Use `fill` to set text as it is.";
   // How far from a field the page may show the keys that it took out of it.
   const ECHO_LEVELS = 3;
 

@@ -14,7 +14,7 @@ relayd.define("reading/editor-lines.js", ({ require, module }) => {
   // An empty block of this height stands in for lines that are not drawn.
   const MIN_GAP_PX = 60;
   const PARTLY_DRAWN =
-    "An editor draws only a part of its text. Use read_page on that textbox for all of it.";
+    "An editor draws only a part of its text. Use `read_page` on that textbox for all of it.";
   const PAINTED = "A terminal paints its text. Use read_page on that textbox to read its screen.";
 
   /** @type {WeakMap<Element, string>} What an editor has just copied, masked, for the reading that follows. */

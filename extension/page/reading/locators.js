@@ -110,7 +110,11 @@ relayd.define("reading/locators.js", ({ require, module }) => {
     if (name.trim() === "") return (texts) => (texts.join("") === "" ? 0 : NO_MATCH);
     const fold = (/** @type {string} */ text) => text.normalize("NFKC").toLowerCase();
     const clipped = /\S…$/.test(name);
-    const words = fold(clipped ? name.slice(0, -1) : name).match(/\S+/g) ?? [];
+    // A receipt writes a row with bars between its cells.
+    const words =
+      fold(clipped ? name.slice(0, -1) : name)
+        .replaceAll(" | ", " ")
+        .match(/\S+/g) ?? [];
     const letters = words.map((word) =>
       [...word].map((c) => c.replace(/[\\^$.*+?()[\]{}|]/, "\\$&")).join("\\s*"),
     );
@@ -122,7 +126,7 @@ relayd.define("reading/locators.js", ({ require, module }) => {
     ].map((pattern) => new RegExp(pattern, "u"));
     const needle = words.join("");
     return (texts) => {
-      const text = fold(texts.join("\0")).replace(/\s+/g, " ");
+      const text = fold(texts.join("\0")).replace(/\s+/g, " ").replaceAll(" | ", " ");
       if (!text.replace(/[ \0]/g, "").includes(needle)) return NO_MATCH;
       const index = patterns.findIndex((pattern) => pattern.test(text));
       return index < 0 ? NO_MATCH : index * 2;

@@ -22,8 +22,11 @@ relayd.define("reading/records.js", ({ require, module }) => {
   /** @type {WeakMap<RowCache, Map<Element, string[]>>} */
   const wordCaches = new WeakMap();
 
-  /** @param {string} word a mark such as "•", or a counter such as "In [2]:", names no record */
-  const isMark = (word) => /^(?:[^\p{L}\p{N}]*|\p{L}{0,3} ?\[[\s\d*]*\]:?)$/u.test(word);
+  /** A notebook's count of runs, such as "In [2]:". */
+  const isPrompt = (word = "") => /^\D{0,4}\[[\s\d*]*\]:$/.test(word);
+
+  /** @param {string} word a prompt, or a sign such as "•", names no record */
+  const isMark = (word) => isPrompt(word) || !/[\p{L}\p{N}]/u.test(word);
 
   /** @param {string} word */
   const hasLetters = (word) => /\p{L}/u.test(word);
@@ -133,5 +136,14 @@ relayd.define("reading/records.js", ({ require, module }) => {
     return !isShifted && before.beside.some((other) => now.beside.includes(other));
   }
 
-  module.exports = { hasLetters, isMark, isRelabelled, isSameRecord, ownWordsOf, recordOf, seriesOf };
+  module.exports = {
+    hasLetters,
+    isMark,
+    isPrompt,
+    isRelabelled,
+    isSameRecord,
+    ownWordsOf,
+    recordOf,
+    seriesOf,
+  };
 });

@@ -23,6 +23,7 @@ relayd.define("reading/refs.js", ({ require, module }) => {
   const {
     hasLetters,
     isMark,
+    isPrompt,
     isRelabelled,
     isSameRecord,
     ownWordsOf,
@@ -81,11 +82,9 @@ relayd.define("reading/refs.js", ({ require, module }) => {
         ? words.every((word) => context.words.includes(word))
         : isSameRow(words, context, hasLookalike);
     const keepsRecord = () => Boolean(record && context && isSameRecord(record, recordOf(context.row, rows)));
-    // What follows the counter of a notebook's cell is its output, which every run replaces.
-    const isCell =
-      now.role === "textbox" &&
-      [rowWords, context?.words].every((each) => each?.[0]?.endsWith("]:") && isMark(each[0]));
-    if (isCell) return true;
+    // What follows the prompt of a notebook's cell is its output, which every run replaces.
+    if (now.role === "textbox" && isPrompt(rowWords[0]) && isPrompt(context?.words[0])) return true;
+    if (isPrompt(identity.name) && isPrompt(now.name)) return true;
     if (!keepsWords && !keepsRecord()) return false;
     if (identity.name === now.name) return true;
 

@@ -42,7 +42,8 @@ func TestLocatorsFindWhatASnapshotShows(t *testing.T) {
 		`role=checkbox[checked]`: "gift", `button "Say \"hi\" >> \\ now"`: "quoted",
 		`row "Invoice 1002" >> button "Delete"`: "delete2", `"Invoice 10021" >> "Delete"`: "delete21",
 		`tr:nth-child(2) >> button "Delete"`: "delete21", `row "$30" >> button`: "delete2",
-		`row >> nth=1 >> button`: "delete21", `link "Next" >> nth=0`: "next1", `link "Next" >> nth=2`: "next3",
+		`+ row "Invoice 1002 | $30" >> button`: "delete2",
+		`row >> nth=1 >> button`:               "delete21", `link "Next" >> nth=0`: "next1", `link "Next" >> nth=2`: "next3",
 		`link "Next" >> nth=-1`: "next3",
 	} {
 		found, want := query(locator), query("#"+id)
