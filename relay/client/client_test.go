@@ -149,6 +149,18 @@ func TestANamedSessionKeepsItsGrantAndStaysRevoked(t *testing.T) {
 	wantAnswer(t, h.open(action.TokenRequest{SessionID: "work"}), action.CodeForbidden)
 }
 
+func TestANamedSessionIsToldOnceOfTheManagedBrowser(t *testing.T) {
+	h, notices := newHouse(t, 0), 0
+	for _, scopes := range [][]action.Scope{nil, nil, {action.ScopeRead}} {
+		grant := action.TokenRequest{SessionID: "work", Scopes: scopes}
+		_, err := client.Open(t.Context(), client.Local{Home: h.options.Home, Grant: grant, Notify: func(string) { notices++ }})
+		h.must(err)
+	}
+	if notices != 1 {
+		t.Errorf("it was told %d times", notices)
+	}
+}
+
 func TestABrokenConnectionIsAnUnknownOutcome(t *testing.T) {
 	received := make(chan struct{}, 10)
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
