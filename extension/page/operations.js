@@ -37,6 +37,7 @@ relayd.define("operations.js", ({ require, module }) => {
   const { trackSecrets } = require("./features/logged-secrets.js");
   const { listMatches, locate } = require("./features/matches.js");
   const { labelBoxes, measure } = require("./features/measure.js");
+  const { fetchPdf } = require("./features/pdf-file.js");
   const { hideForPrint, restoreAfterPrint } = require("./features/print.js");
   const { anyVisible, checkTarget, countMatches, queryElement, suggest } = require("./features/query.js");
   const { findRedactions } = require("./features/redactions.js");
@@ -91,6 +92,7 @@ relayd.define("operations.js", ({ require, module }) => {
     measure,
     labelBoxes,
     findRedactions,
+    fetchPdf,
     hideForPrint,
     restoreAfterPrint,
     trackSecrets,

@@ -24,7 +24,7 @@ var captureActions = []Spec{
 	}),
 	define[PDF, PDFResult](Spec{
 		Name: "pdf", Scope: ScopeRead, Timeout: slowTimeout, Gives: GivesFile, Rare: true,
-		Summary: "Print the page to a PDF.",
+		Summary: "Print the page to a PDF, or get the PDF that it shows.",
 		Example: []byte(`{}`),
 	}),
 }
@@ -93,8 +93,11 @@ type ScreenshotResult struct {
 
 // PDF is the input of pdf.
 type PDF struct {
-	MaxBytes int `json:"max_bytes,omitempty" kind:"file_limit" default:"16777216" clamp:"33554432"`
+	Ref      string `json:"ref,omitempty" kind:"plain" max:"64" doc:"Of an embedded PDF."`
+	MaxBytes int    `json:"max_bytes,omitempty" kind:"file_limit" default:"16777216" clamp:"33554432"`
 }
+
+func (p *PDF) check() error { return normalizeRef("pdf.ref", &p.Ref) }
 
 // PDFResult is the result of pdf.
 type PDFResult struct {

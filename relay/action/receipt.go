@@ -66,6 +66,7 @@ type Position struct {
 type Navigation struct {
 	URL   string `json:"url" cap:"url"`
 	Title string `json:"title"`
+	PDF   bool   `json:"pdf,omitempty" doc:"The document is a PDF."`
 }
 
 // A Dialog is an alert or a question that waits for the dialog action.
@@ -124,7 +125,7 @@ func (r *Receipt) describeAny(w *lines, succeeded bool) {
 
 func (w *lines) consequences(prefix string, c Consequences) {
 	if c.Navigation != nil {
-		w.add("%sNavigated to %s %q", prefix, c.Navigation.URL, c.Navigation.Title)
+		w.add("%sNavigated to %s %q%s", prefix, c.Navigation.URL, c.Navigation.Title, pdfMark(c.Navigation.PDF))
 	}
 	if c.Dialog != nil {
 		w.add("%sA dialog of type %s is open: %q", prefix, c.Dialog.Type, c.Dialog.Message)

@@ -48,6 +48,7 @@ type Tab struct {
 	URL      string `json:"url" cap:"url"`
 	Title    string `json:"title"`
 	Active   bool   `json:"active" doc:"Whether it is the session's current tab."`
+	PDF      bool   `json:"pdf,omitempty" doc:"The document is a PDF."`
 	Withheld bool   `json:"withheld,omitempty" doc:"Its page may not be read, so its address and title are left out."`
 }
 
@@ -78,6 +79,7 @@ func (n *Navigate) check() error {
 type NavigateResult struct {
 	URL      string  `json:"url" cap:"url"`
 	Title    string  `json:"title"`
+	PDF      bool    `json:"pdf,omitempty" doc:"The document is a PDF."`
 	Status   int     `json:"status" doc:"The document's HTTP status; 0 where it has none."`
 	SettleMS float64 `json:"settle_ms,omitempty" doc:"Time spent waiting for the page to load."`
 }
@@ -117,7 +119,16 @@ func (r *OpenTabResult) describe(w *lines) { w.tab(r.OpenedTab) }
 
 func (r *TabResult) describe(w *lines) { w.tab(r.Tab) }
 
-func (r *NavigateResult) describe(w *lines) { w.add("%s %q status %d", r.URL, r.Title, r.Status) }
+func (r *NavigateResult) describe(w *lines) {
+	w.add("%s %q%s status %d", r.URL, r.Title, pdfMark(r.PDF), r.Status)
+}
+
+func pdfMark(isPDF bool) string {
+	if isPDF {
+		return " PDF"
+	}
+	return ""
+}
 
 func (r *ListTabsResult) describe(w *lines) {
 	w.addIf(len(r.Tabs) == 0, "This session has no tab.")
@@ -127,7 +138,7 @@ func (r *ListTabsResult) describe(w *lines) {
 }
 
 func (w *lines) tab(tab Tab) {
-	line := fmt.Sprintf("%s %s %q", tab.TabID, tab.URL, tab.Title)
+	line := fmt.Sprintf("%s %s %q%s", tab.TabID, tab.URL, tab.Title, pdfMark(tab.PDF))
 	if tab.Withheld {
 		line = tab.TabID + " withheld"
 	}

@@ -78,7 +78,7 @@ func (c *Client) Screenshot(ctx context.Context, input action.Screenshot, option
 	return typedCall[action.ScreenshotResult](ctx, c, "screenshot", input, options)
 }
 
-// PDF does the pdf action. Print the page to a PDF.
+// PDF does the pdf action. Print the page to a PDF, or get the PDF that it shows.
 func (c *Client) PDF(ctx context.Context, input action.PDF, options ...action.Options) (*action.PDFResult, error) {
 	return typedCall[action.PDFResult](ctx, c, "pdf", input, options)
 }

@@ -188,9 +188,9 @@ async function historyStep(call, tab, direction) {
  * @param {SessionTab} tab
  */
 async function describePage(call, tab) {
-  const [{ url, title }, answer] = await Promise.all([
+  const [{ url, title, pdf }, answer] = await Promise.all([
     describeTab(call, tab),
     call.step(tab, () => askPage(tab.chromeId, topFrame(), "status", {})).catch(ignoreChromeError),
   ]);
-  return { url, title, status: answer?.value.status ?? 0, settle_ms: call.loadMs };
+  return { url, title, pdf, status: answer?.value.status ?? 0, settle_ms: call.loadMs };
 }

@@ -2,6 +2,8 @@ import { Failure } from "../base/failure.js";
 import { command, wake } from "../browser/debugger.js";
 import { FrameTree, tryFrame } from "../page-client/frames.js";
 import { askPage, callFrame, enterPage, topFrame } from "../page-client/page.js";
+import { pdfFileIn } from "../page-client/pdf-readings.js";
+import { atTarget, isGiven } from "../page-client/targets.js";
 
 /** @typedef {import("../page-client/page.js").Frame} Frame */
 
@@ -11,6 +13,17 @@ import { askPage, callFrame, enterPage, topFrame } from "../page-client/page.js"
  */
 export async function pdf(call, tab) {
   await enterPage(call, tab);
+  const fileIn = (/** @type {Frame} */ frame) => pdfFileIn(call, tab, frame, call.payload.max_bytes);
+  const original = await (isGiven(call.payload)
+    ? atTarget(call, tab, call.payload, fileIn)
+    : fileIn(topFrame()));
+  if (original) return { mime_type: "application/pdf", data: original };
+  if (isGiven(call.payload))
+    throw new Failure(
+      "no_match",
+      "That ref is not a PDF's.",
+      "Use the ref of a pdf line in `snapshot`, or none to print the page.",
+    );
   await wake(call, tab);
   const top = topFrame();
   const tree = new FrameTree(call, tab);

@@ -1,5 +1,6 @@
 import { aim } from "../input/aim.js";
 import { clickTarget, mouseEvent, refuseMiddlePaste } from "../input/mouse.js";
+import { wheelOverPdf } from "../input/pdf-wheel.js";
 import { withReceipt } from "../input/receipts.js";
 import { callFrame, topFrame } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
@@ -44,6 +45,7 @@ export const scroll = withReceipt(async (action, payload) => {
    */
   const move = async (frame, where) => {
     action.restart();
+    if (await wheelOverPdf(action, frame, delta)) return false;
     const { value } = await callFrame(call, tab, frame, "scrollPage", { where, delta });
     call.acted = true;
     action.frames = [frame];

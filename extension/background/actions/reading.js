@@ -6,6 +6,7 @@ import { findListeners } from "../page-client/listeners.js";
 import { parseLocator } from "../page-client/locator-syntax.js";
 import { matchesWithRefs } from "../page-client/locators.js";
 import { callFrame, callPage, enterPage, enterPageInUse, topFrame } from "../page-client/page.js";
+import { beginPdfReading, continuePdfReading } from "../page-client/pdf-readings.js";
 import { withRefs } from "../page-client/refs.js";
 import { atAwaitedTarget, atTarget, findMatches, inTopViewport, isGiven } from "../page-client/targets.js";
 import { keepWalk, keptWalks, Walk, walkAt } from "../page-client/walks.js";
@@ -85,6 +86,8 @@ async function read(call, tab, options) {
   // It throws once the session has ended, and so will the reading.
   describing.catch(() => {});
   await wake(call, tab).catch(ignoreChromeError);
+  const ofPdf = options.kind === "markdown" && (await continuePdfReading(call, tab));
+  if (ofPdf) return { url, title: (await describing).title, ...ofPdf };
   const goOn = async () => {
     const { walk, start } = walkAt(tab, cursor, options.kind);
     if (!walk.listenersKnown) await findListeners(call, tab, topFrame(), new FrameTree(call, tab));
@@ -107,6 +110,10 @@ async function read(call, tab, options) {
     }
   };
   const { walk, start, nodes } = await (cursor ? goOn() : begin());
+  const isOnlyPdf =
+    walk.pdfFrames.length === 1 && walk.done && walk.nodes.filter(({ name }) => name.trim()).length === 1;
+  if (isOnlyPdf && options.kind === "markdown" && !cursor && !call.payload.pdf_text)
+    return beginPdfReading(call, tab, walk.pdfFrames[0]);
   const undrawn = walk.phase === "starting" ? STILL_STARTING : [...walk.notes].slice(0, MAX_NOTES).join(" ");
   const page = { url, title: (await describing).title, walk: walk.id, undrawn };
   if (!walk.baseline)

@@ -3,6 +3,7 @@
 import { readRefusal, refusalOf, siteOf } from "../policy/policy.js";
 import { withdrawEvents } from "../sessions/events.js";
 import { isCurrent, sessionTabs } from "../sessions/tabs.js";
+import { pdfResponseAt } from "./pdf-responses.js";
 
 const MAX_URL_LENGTH = 8192;
 const MAX_TITLE_LENGTH = 512;
@@ -15,7 +16,7 @@ const MAX_TITLE_LENGTH = 512;
 /**
  * @param {Call} call
  * @param {SessionTab} tab
- * @returns {Promise<{tab_id: string, active: boolean, url: string, title: string, withheld?: boolean}>}
+ * @returns {Promise<{tab_id: string, active: boolean, url: string, title: string, withheld?: boolean, pdf?: boolean}>}
  */
 export async function describeTab(call, tab) {
   const now = await chrome.tabs.get(tab.chromeId).catch(() => null);
@@ -26,6 +27,7 @@ export async function describeTab(call, tab) {
     ...known,
     url: url.slice(0, MAX_URL_LENGTH),
     title: (now?.title ?? "").slice(0, MAX_TITLE_LENGTH),
+    pdf: Boolean(await pdfResponseAt(tab.chromeId, url)),
   };
 }
 
@@ -59,5 +61,8 @@ export async function describeEvent(call, { tabId, type, detail }) {
   }
   if (tab && type === "popup") withdrawEvents(tab, "navigation");
   const url = now && now.url !== "about:blank" ? now.url : detail.url;
-  return { type, detail: type === "popup" ? { ...detail, url } : { url, title: now?.title ?? "" } };
+  return {
+    type,
+    detail: type === "popup" ? { ...detail, url } : { url, title: now?.title ?? "", pdf: now?.pdf },
+  };
 }

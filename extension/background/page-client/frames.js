@@ -15,7 +15,7 @@ const MAX_FRAMES = 32;
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("./page.js").Frame} Frame
- * @typedef {{frame: Frame, index: number}} Child
+ * @typedef {{frame: Frame, index: number, url: string}} Child
  */
 
 /**
@@ -84,10 +84,10 @@ export class FrameTree {
   /** @param {Frame} parent */
   async #identifyChildren(parent) {
     const listed = await this.#listChildren(parent);
-    const identified = listed.slice(0, MAX_FRAMES).map(async ({ frameId }) => {
+    const identified = listed.slice(0, MAX_FRAMES).map(async ({ frameId, url }) => {
       const frame = { id: frameId, parent };
       const identity = await tryFrame(this.#call, this.#tab, frame, "frameIdentity", {});
-      return identity ? [{ frame, index: identity.index }] : [];
+      return identity ? [{ frame, index: identity.index, url }] : [];
     });
     return (await Promise.all(identified)).flat();
   }
@@ -110,7 +110,8 @@ export class FrameTree {
    * @param {FrameHandle} handle
    * @returns {Promise<Frame | null>} null for a frame that is withheld
    */
-  async inside(parent, { ownerId, index: known, foreign }) {
+  async inside(parent, { ownerId, index: known, foreign, address }) {
+    if (address !== undefined) return this.#embeddedAt(parent, ownerId, address);
     // Identifying a page's many empty frames is slow, and a foreign frame is none of them.
     if (foreign && (await this.#listChildren(parent)).every(({ url }) => url === "about:blank")) return null;
     const children = await this.#childrenOf(parent);
@@ -120,6 +121,22 @@ export class FrameTree {
     const isIndexed = (index ?? -1) >= 0;
     const frame = isIndexed ? candidates[0]?.frame : await this.#findByTag(parent, ownerId, candidates);
     return frame ? Object.assign(frame, { ownerId }) : null;
+  }
+
+  /**
+   * @param {Frame} parent
+   * @param {number} ownerId
+   * @param {string} address
+   */
+  async #embeddedAt(parent, ownerId, address) {
+    const children = await this.#childrenOf(parent);
+    const child = children.find(({ url }) => url.split("#")[0] === address.split("#")[0]);
+    if (!child) return null;
+    // The element could have been redirected, and show a withheld frame while another frame has its address.
+    const siblings = (await this.#listing)?.filter(({ parentFrameId }) => parentFrameId === parent.id);
+    if (siblings?.length !== children.length) return null;
+    const isPdf = (await tryFrame(this.#call, this.#tab, child.frame, "status", {}))?.pdf;
+    return isPdf ? { ...child.frame, ownerId } : null;
   }
 
   /**

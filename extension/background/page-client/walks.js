@@ -43,6 +43,8 @@ export class Walk {
   notes = new Set();
   /** How far the page has started; see page/reading/starting.js. */
   phase = "";
+  /** @type {Frame[]} those that show a PDF */
+  pdfFrames = [];
   /** @type {Source[]} */
   #sources;
 
@@ -140,6 +142,7 @@ export class Walk {
       nodes: [{ depth: 0, role: "text", name: "(The frame stopped answering.)\n" }],
       done: true,
     };
+    if (fetched?.pdf) this.pdfFrames.push(frame);
     for (const note of fetched?.notes ?? []) this.notes.add(note);
     if (source === this.#sources[0] && options) this.phase = fetched?.phase ?? "";
     const named = await withRefs(call, tab, frame, nodes);

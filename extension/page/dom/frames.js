@@ -5,6 +5,7 @@
  * @typedef {object} FrameHandle
  * @property {number} ownerId This document's id for the iframe element.
  * @property {number} [index]
+ * @property {string} [address] That of an embed element, which has no window to be known by.
  * @property {boolean} [foreign] It was sent to an address, and shows a document of another origin.
  */
 
@@ -46,6 +47,8 @@ relayd.define("dom/frames.js", ({ require, module }) => {
    */
   function hasOwnDocument(element, tag) {
     if (tag === "object" && element instanceof HTMLObjectElement) return element.contentWindow !== null;
+    if (tag === "embed" && element instanceof HTMLEmbedElement)
+      return element.type === "application/pdf" || /\.pdf([?#]|$)/i.test(element.src);
     return tag === "iframe" || tag === "frame";
   }
 
@@ -88,6 +91,7 @@ relayd.define("dom/frames.js", ({ require, module }) => {
    * @returns {FrameHandle}
    */
   function cheapFrameHandleOf(element) {
+    if (element instanceof HTMLEmbedElement) return { ownerId: ownerIdOf(element), address: element.src };
     const sent = element instanceof HTMLIFrameElement && /^https?:/.test(element.src);
     return { ownerId: ownerIdOf(element), foreign: sent && element.contentDocument === null };
   }

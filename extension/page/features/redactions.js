@@ -12,6 +12,7 @@
  */
 
 relayd.define("features/redactions.js", ({ require, module }) => {
+  const { SHOWS_PDF } = require("../dom/document.js");
   const { cheapFrameHandleOf, hasOwnDocument, isFrameElement } = require("../dom/frames.js");
   const { frameGeometry } = require("../dom/geometry.js");
   const { selectIn, tagOf } = require("../dom/nodes.js");
@@ -43,6 +44,8 @@ relayd.define("features/redactions.js", ({ require, module }) => {
       const checks = { visibilityProperty: true, opacityProperty: isFrame };
       if (!Element.prototype.checkVisibility.call(element, checks)) continue;
       if (isFrame) {
+        // This is Chrome's viewer, which shows the file of this very document.
+        if (SHOWS_PDF && element.hasAttribute("internalid") && !element.matches("[src^=http]")) continue;
         if (tagOf(element) !== "object" || hasOwnDocument(element, "object")) found.push(element);
       } else if (secret.has(element)) {
         if (enteredText(element) !== "") found.push(element);

@@ -16,6 +16,8 @@
 
 relayd.define("input/prepare.js", ({ require, module }) => {
   const { surfaceOf } = require("../dom/editor-surfaces.js");
+  const { SHOWS_PDF } = require("../dom/document.js");
+  const { PageError } = require("../dom/errors.js");
   const { frameHandleOf, isFrameElement } = require("../dom/frames.js");
   const { frameGeometry } = require("../dom/geometry.js");
   const { tagOf } = require("../dom/nodes.js");
@@ -45,6 +47,12 @@ relayd.define("input/prepare.js", ({ require, module }) => {
     const named = where.field === undefined ? targetOf(where) : targetFields[where.field];
     const direct = where.point || where.focus;
     if (direct && isFrameElement(named)) {
+      if (SHOWS_PDF)
+        throw new PageError(
+          "unsupported_page",
+          "A PDF takes no input.",
+          "Use `read_page`, `scroll` or `pdf`.",
+        );
       const { x, y, scale } = frameGeometry(/** @type {HTMLElement} */ (named));
       const point = where.point && { x: (where.point.x - x) / scale, y: (where.point.y - y) / scale };
       return { frame: frameHandleOf(named), point };

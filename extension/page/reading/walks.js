@@ -12,12 +12,14 @@
  */
 
 relayd.define("reading/walks.js", ({ require, module }) => {
+  const { SHOWS_PDF } = require("../dom/document.js");
   const { PageError } = require("../dom/errors.js");
   const { pageRoot } = require("../dom/tree.js");
   const { resolveVisibility } = require("../dom/visibility.js");
   const { notVisible } = require("./describe.js");
   const { Markdown } = require("./markdown.js");
   const { Outline } = require("./outline.js");
+  const { describePdf } = require("./pdf-frame.js");
   const { wireNode } = require("./refs.js");
   const { controlsOnly, matchesInContext } = require("./search.js");
   const { startPhase } = require("./starting.js");
@@ -64,9 +66,13 @@ relayd.define("reading/walks.js", ({ require, module }) => {
 
   /**
    * @param {{id: string, options?: WalkOptions, bytes: number}} input options start a new walk
-   * @returns {{nodes: WireNode[], done: boolean, notes: string[], phase: string}} unless time runs short, more than fits into `bytes`
+   * @returns {{nodes: WireNode[], done: boolean, notes: string[], phase: string, pdf?: boolean}} unless time runs short, more than fits into `bytes`
    */
   function continueWalk({ id, options, bytes }) {
+    if (options && SHOWS_PDF) {
+      const { item, note } = describePdf(options.kind);
+      return { nodes: [wireNode(item)], done: true, notes: [note], phase: "", pdf: true };
+    }
     if (options) openWalks.set(id, startWalk(options));
     if (openWalks.size > MAX_OPEN_WALKS) openWalks.delete(openWalks.keys().next().value ?? "");
     const open = openWalks.get(id);

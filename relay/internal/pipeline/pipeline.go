@@ -117,6 +117,9 @@ func (p *Pipeline) execute(ctx context.Context, c *Call) (Outcome, error) {
 	}
 	lowerLimits(c)
 	outcome, err := p.Local.Execute(ctx, c)
+	if err == nil {
+		outcome, err = p.withPDFText(ctx, c, outcome)
+	}
 	if err != nil {
 		return outcome, err
 	}

@@ -1,0 +1,129 @@
+// Package pdftext reads the text of a PDF with PDFium, which runs as WebAssembly.
+// A file can therefore reach neither the disk nor the daemon's memory, and can be stopped.
+package pdftext
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+)
+
+const (
+	maxMemoryPages = 256 << 20 / (64 << 10)
+	// MaxPageCharacters is where a page's text is cut.
+	MaxPageCharacters = 1 << 18
+	maxPagesAtOnce    = 500
+)
+
+// ErrPassword is for a file that opens only with a password.
+var ErrPassword = errors.New("the PDF needs a password")
+
+// One file at a time, so that the limit on memory is one for the whole daemon.
+var turn = make(chan struct{}, 1)
+
+// A Range asks for pages from First, counted from 0. After one page, the reading ends at Bytes of text or at Until.
+type Range struct {
+	First, Bytes int
+	Until        time.Time
+}
+
+// A Page is the text of one page.
+type Page struct {
+	Text string `json:"text"`
+	Cut  bool   `json:"cut"`
+}
+
+// Read gives the pages in the range, and how many the file has. The end of ctx stops it at once.
+func Read(ctx context.Context, file []byte, wanted Range) (pages []Page, count int, err error) {
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return nil, 0, ctx.Err()
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("PDFium failed: %v", cause)
+		}
+		if err != nil && ctx.Err() != nil {
+			err = ctx.Err()
+		}
+	}()
+	// The interpreter starts several times faster than the compiler, so nothing need stay in memory between calls.
+	runtime := wazero.NewRuntimeConfigInterpreter().WithMemoryLimitPages(maxMemoryPages).WithCloseOnContextDone(true).
+		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
+	pool, err := webassembly.Init(webassembly.Config{
+		Context: ctx, MaxTotal: 1, RuntimeConfig: runtime, Stdout: io.Discard, Stderr: io.Discard,
+		FSConfig: wazero.NewFSConfig(), // the default would mount the whole disk
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	defer pool.Close()
+	pdfium, err := pool.GetInstanceWithContext(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	opened, err := pdfium.OpenDocument(&requests.OpenDocument{File: &file})
+	if errors.Is(err, pdfiumerrors.ErrPassword) {
+		return nil, 0, ErrPassword
+	} else if err != nil {
+		return nil, 0, err
+	}
+	counted, err := pdfium.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil {
+		return nil, 0, err
+	}
+	readPage := func(index int) (Page, error) {
+		loaded, err := pdfium.FPDFText_LoadPage(&requests.FPDFText_LoadPage{
+			Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}},
+		})
+		if err != nil {
+			return Page{}, err
+		}
+		defer func() { _, _ = pdfium.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
+		characters, err := pdfium.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+		if err != nil || characters.Count <= 0 {
+			return Page{}, err
+		}
+		got, err := pdfium.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: min(characters.Count, MaxPageCharacters)})
+		if err != nil {
+			return Page{}, err
+		}
+		return Page{Text: strings.TrimSpace(strings.Map(printable, got.Text)), Cut: characters.Count > MaxPageCharacters}, nil
+	}
+	for index, size := wanted.First, 0; index < counted.PageCount && len(pages) < maxPagesAtOnce; index++ {
+		page, err := readPage(index)
+		if err != nil && len(pages) == 0 {
+			return nil, counted.PageCount, err
+		} else if err != nil {
+			break // the next reading begins with this page, and reports it
+		}
+		pages = append(pages, page)
+		if size += len(page.Text); size >= wanted.Bytes || time.Now().After(wanted.Until) {
+			break
+		}
+	}
+	return pages, counted.PageCount, nil
+}
+
+func printable(character rune) rune {
+	switch {
+	case character == 2 || character == 0xFFFE: // PDFium's marks for a hyphen at the end of a line
+		return '-'
+	case unicode.IsControl(character) && character != '\n' && character != '\t':
+		return -1
+	}
+	return character
+}
