@@ -7,7 +7,7 @@ import { clickTarget } from "../input/mouse.js";
 import { withReceipt } from "../input/receipts.js";
 import { FrameTree } from "../page-client/frames.js";
 import { askPage, callFrame, enterPageInUse, topFrame } from "../page-client/page.js";
-import { atTarget, isGiven } from "../page-client/targets.js";
+import { atAwaitedTarget, atTarget, isGiven } from "../page-client/targets.js";
 
 /** @import { PageResult, Where } from "../../page/protocol.js" */
 
@@ -53,6 +53,8 @@ class Extraction {
   #digest = null;
   /** What the pager showed then. */
   #place = 0;
+  /** Whether a request has outlasted the wait for it, and no row has come since. */
+  #unanswered = false;
 
   /** @param {{next?: string, links?: boolean}} options */
   constructor({ next = "", links = false }) {
@@ -71,7 +73,7 @@ class Extraction {
       this.#pattern = (await callFrame(call, tab, frame, "beginSweep", input)).value;
       this.frame = frame;
     };
-    if (isGiven(call.payload)) return atTarget(call, tab, call.payload, beginIn);
+    if (isGiven(call.payload)) return atAwaitedTarget(call, tab, call.payload, beginIn);
     const top = topFrame();
     try {
       await beginIn(top);
@@ -97,7 +99,7 @@ class Extraction {
     const afterRequests = activity.requests.size > 0;
     const waitMs = Math.min(REQUEST_WAIT_MS, call.msLeft / 2);
     const answered = await call.until(tab, () => activity.requests.size === 0, waitMs);
-    if (!answered) this.advice = "A request of the page was still unanswered, and may bring more rows.";
+    this.#unanswered ||= !answered;
     activity.requests.clear();
     const { value } = await callFrame(call, tab, this.frame, "continueSweep", { id: this.id, afterRequests });
     const places = value.columns.map(({ key, name }) => this.#placeOf(key, name));
@@ -109,10 +111,13 @@ class Extraction {
     }
     this.total = Math.max(this.total, value.total);
     this.doubt ||= value.doubt;
+    if (value.rows.length > 0) this.#unanswered = false;
     if (!value.done) return;
+    if (this.#unanswered && this.total === 0)
+      this.doubt ||= "A request of the page is unanswered, and may bring more rows.";
     this.phase = this.next ? "turning" : "done";
     if (!this.next && value.pager)
-      this.advice = `The page has a ${value.pager}. To follow it, give that as next.`;
+      this.advice = `The page has a ${value.pager}. To follow it, give that as \`extract.next\`.`;
   }
 
   /** @type {(key: string, name: string) => number} */
@@ -140,7 +145,7 @@ class Extraction {
     const [page, previous] = [this.#page, this.#previous];
     const mark = `${control?.place} ${page.length} ${[...page.slice(0, 50), ...page.slice(-50)].map(textOf)}`;
     if (this.#visited.has(mark))
-      return this.#end("next led to a page that had been read, so it was not followed further.");
+      return this.#end("`extract.next` led to a page that had been read, so it was not followed further.");
     // A control such as "Load more" keeps the earlier rows.
     const grew =
       previous &&
@@ -149,7 +154,8 @@ class Extraction {
     for (const row of previous ? page.slice(grew ? previous.length : 0) : []) this.rows.push(row);
     [this.#previous, this.#page] = [page, []];
     this.#visited.add(mark);
-    if (!control && !previous) return this.#end("next matches nothing, so only this page was read.");
+    if (!control && !previous)
+      return this.#end("`extract.next` matches nothing, so only this page was read.");
     if (!control?.usable) return this.#end("");
     this.#digest = await this.#digestRows(call, tab);
     this.#place = control.place;
@@ -238,7 +244,7 @@ function extractionAt(tab, { cursor, next = "" }) {
     throw new Failure(
       "validation_error",
       "next differs from the call that gave the cursor.",
-      "Send the same next.",
+      "Send the same `extract.next`.",
     );
   return { extraction, start: Number(start) };
 }

@@ -159,7 +159,10 @@ relayd.define("extraction/columns.js", ({ require, module }) => {
       const columns = order.map((at) => {
         const name = this.names.get(at) ?? "";
         counts.set(name, (counts.get(name) ?? 0) + 1);
-        return { key: isCards ? `${at}` : `${name} ${counts.get(name)}`, name };
+        const numbered = `${name} ${counts.get(name)}`;
+        return isCards
+          ? { key: `${at}`, name: counts.get(name) === 1 ? name : numbered }
+          : { key: numbered, name };
       });
       const linked = [
         ...order.filter((at) => this.#linked.has(at)),

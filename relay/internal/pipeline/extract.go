@@ -42,7 +42,7 @@ func finishExtract(p *action.Extract, answer json.RawMessage) (*action.ExtractRe
 		count := sort.Search(len(rows), func(last int) bool { return !fits(last + 1) })
 		if count == 0 || !fits(count) {
 			return nil, action.Errorf(action.CodeValidation, "the columns' names and one row take more than %d bytes", p.MaxBytes).
-				WithHint("Raise max_bytes and max_payload_bytes.")
+				WithHint("Raise `max_bytes` and `max_payload_bytes`.")
 		}
 	}
 	if found.More || result.Count < len(found.Data) {

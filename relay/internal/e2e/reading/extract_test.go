@@ -118,6 +118,11 @@ func TestExtractScrollsThroughWhatIsNotDrawn(t *testing.T) {
 				if (busy || rows.children.length == 60 || pane.scrollTop + 101 < pane.scrollHeight) return;
 				busy = true; await fetch(location.href); add(); busy = false;
 			}</script>`, numbered(60, strconv.Itoa), true},
+		"table in the window": {`<table id=pane style="border-spacing:0"><thead style="position:sticky;top:0"><tr><th>A<th>B<tbody id=rows></table><script>
+			(onscroll = () => {
+				const first = Math.min(70, scrollY / 30 | 0), spacer = count => '<tr style="height:' + count * 30 + 'px">';
+				rows.innerHTML = spacer(first) + Array.from({length: 30}, (_, i) => '<tr style="height:30px"><td>' + (first + i) + '<td>').join('') + spacer(70 - first);
+			})(); document.body.style.overflowAnchor = 'none'</script>`, numbered(100, func(i int) string { return fmt.Sprint(i, "|") }), true},
 		"rows that never come": {`<table id=pane aria-rowcount=50><tr><th>A<th>B<tr><td>1<td>2</table>`, []string{"1|2"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -125,7 +130,7 @@ func TestExtractScrollsThroughWhatIsNotDrawn(t *testing.T) {
 			r, url := Headed(t), NewSite(t).Page(c.page)
 			a := r.Agent(t)
 			a.Open(url)
-			const position = `String([pane.scrollLeft, pane.scrollTop])`
+			const position = `String([pane.scrollLeft, pane.scrollTop, scrollY])`
 			page := r.Find(t, url)
 			before := page.Eval(t, position)
 			rows, last := allRows(a, Obj{"max_rows": 45})
@@ -166,6 +171,13 @@ func TestExtractFollowsNext(t *testing.T) {
 			WantEqual(t, last.Get("result.complete"), c.complete)
 		})
 	}
+	t.Run("within the allowlists", func(t *testing.T) {
+		a := Headless(t).Agent(t, action.TokenRequest{Allow: []string{s.OriginOf("a.test")}})
+		a.Open(s.Page(`<ul><li>a<li>b</ul><a href="http://c.test:PORT/pages/2">Next</a>`))
+		r := a.Do("extract", Obj{"next": `link "Next"`})
+		WantEqual(t, []any{tableOf(r), r.Get("result.complete"), s.Received("c.test")}, "[text; a; b false []]")
+		WantIn(t, r.Text("result.note"), "blocked")
+	})
 	t.Run("only with the act scope", func(t *testing.T) {
 		a := Headless(t).Agent(t, action.TokenRequest{Scopes: []action.Scope{"read", "navigate"}})
 		a.Open(s.URL("a.test/pages/2"))
