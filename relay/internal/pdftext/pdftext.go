@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode"
@@ -20,9 +21,9 @@ import (
 )
 
 const (
-	maxMemoryPages = 256 << 20 / (64 << 10)
-	// MaxPageCharacters is where a page's text is cut.
-	MaxPageCharacters = 1 << 18
+	maxMemoryPages    = 256 << 20 / (64 << 10)
+	usualMemoryBytes  = 48 << 20
+	maxPageCharacters = 1 << 18
 	maxPagesAtOnce    = 500
 )
 
@@ -49,6 +50,7 @@ func Read(ctx context.Context, file []byte, wanted Range) (pages []Page, count i
 	select {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
+		defer debug.FreeOSMemory() // or the next file's memory would come on top of this one's
 	case <-ctx.Done():
 		return nil, 0, ctx.Err()
 	}
@@ -64,7 +66,8 @@ func Read(ctx context.Context, file []byte, wanted Range) (pages []Page, count i
 	runtime := wazero.NewRuntimeConfigInterpreter().WithMemoryLimitPages(maxMemoryPages).WithCloseOnContextDone(true).
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
 	pool, err := webassembly.Init(webassembly.Config{
-		Context: ctx, MaxTotal: 1, RuntimeConfig: runtime, Stdout: io.Discard, Stderr: io.Discard,
+		Context:  experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(allocate)),
+		MaxTotal: 1, RuntimeConfig: runtime, Stdout: io.Discard, Stderr: io.Discard,
 		FSConfig: wazero.NewFSConfig(), // the default would mount the whole disk
 	})
 	if err != nil {
@@ -97,11 +100,11 @@ func Read(ctx context.Context, file []byte, wanted Range) (pages []Page, count i
 		if err != nil || characters.Count <= 0 {
 			return Page{}, err
 		}
-		got, err := pdfium.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: min(characters.Count, MaxPageCharacters)})
+		got, err := pdfium.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: min(characters.Count, maxPageCharacters)})
 		if err != nil {
 			return Page{}, err
 		}
-		return Page{Text: strings.TrimSpace(strings.Map(printable, got.Text)), Cut: characters.Count > MaxPageCharacters}, nil
+		return Page{Text: strings.TrimSpace(strings.Map(printable, got.Text)), Cut: characters.Count > maxPageCharacters}, nil
 	}
 	for index, size := wanted.First, 0; index < counted.PageCount && len(pages) < maxPagesAtOnce; index++ {
 		page, err := readPage(index)
@@ -127,3 +130,23 @@ func printable(character rune) rune {
 	}
 	return character
 }
+
+// A memory grows in one step to its limit. Growing by many copies would leave several times the limit to be collected.
+type memory struct {
+	bytes []byte
+	limit uint64
+}
+
+func allocate(_, limit uint64) experimental.LinearMemory {
+	return &memory{make([]byte, 0, min(usualMemoryBytes, limit)), limit}
+}
+
+func (m *memory) Reallocate(size uint64) []byte {
+	if size > uint64(cap(m.bytes)) {
+		m.bytes = append(make([]byte, 0, m.limit), m.bytes...)
+	}
+	m.bytes = m.bytes[:size]
+	return m.bytes
+}
+
+func (m *memory) Free() { m.bytes = nil }

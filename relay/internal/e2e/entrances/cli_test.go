@@ -153,4 +153,10 @@ func TestTheCommandLine(t *testing.T) {
 	sh.says("wait", "Thank you")
 	WantEqual(t, len(site.Received("localhost/sent?name=-Ada+L&gift=on")), 1)
 	WantIn(t, sh.says("back"), "Shop")
+
+	t.Log("tables")
+	sh.says("navigate", OnLocalhost(site.Page(`<table><tr><th>Sum<th>Note<tr><td>-1<td>=A1<tr><td>2<td>a|b</table>`)))
+	WantEqual(t, sh.says("extract"), "Rows: 2, complete.\nSum|Note\n-1|=A1\n2|\"a|b\"\n")
+	WantIn(t, sh.says("extract", "sums.csv", "--max-rows", "1"), "Rows: 2, complete.")
+	WantEqual(t, string(sh.file("sums.csv")), "Sum,Note\n-1,'=A1\n2,a|b\n")
 }
