@@ -19,6 +19,7 @@ relayd.define("operations.js", ({ require, module }) => {
     readFields,
     registerField,
     registerFields,
+    stepWidget,
   } = require("./input/fill.js");
   const { observe, prepare } = require("./input/prepare.js");
   const { scrollPage } = require("./input/scrolling.js");
@@ -75,6 +76,7 @@ relayd.define("operations.js", ({ require, module }) => {
     readCode,
     readField,
     readFields,
+    stepWidget,
     readTyped,
     scrollPage,
     prepareUpload,

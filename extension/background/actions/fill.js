@@ -39,6 +39,7 @@ async function registerTogether({ call, tab }, asked) {
     index,
     where: { local },
     values: valuesOf(asked[index]),
+    exclusive: Boolean(asked[index].values),
   }));
   const { frame } = referents[0];
   const registered = await callFrame(call, tab, frame, "registerFields", { fields }).catch(() => null);
@@ -64,6 +65,7 @@ async function registerOneByOne({ call, tab }, asked) {
           index,
           where,
           values,
+          exclusive: Boolean(target.values),
           dependent,
         });
         return { index, values, frame, kind };
@@ -75,7 +77,40 @@ async function registerOneByOne({ call, tab }, asked) {
 }
 
 /** @param {Field} field */
-const isChoice = ({ kind }) => kind === "select" || kind === "toggle";
+const isChoice = ({ kind }) => kind === "select" || kind === "toggle" || kind === "widget";
+
+/**
+ * @param {InputAction} action
+ * @param {Field} field
+ * @param {number} [count]
+ */
+async function clickField(action, { frame, index }, count) {
+  const { call, tab } = action;
+  const aimed = await retryUntilReady(call, tab, (attempt) =>
+    prepareIn(call, tab, frame, { where: { field: index }, attempt, enabled: true, guard: true }),
+  );
+  await pressAndRelease(action, aimed, { count });
+}
+
+/**
+ * Sends the input that the page asks for, step by step.
+ * @param {InputAction} action
+ * @param {Field} field
+ */
+async function operateWidget(action, field) {
+  const { call, tab, sender } = action;
+  const { frame, index } = field;
+  const step = async (/** @type {boolean} */ first) =>
+    (await callFrame(call, tab, frame, "stepWidget", { index, first })).value;
+  for (let next = await retryUntilReady(call, tab, () => step(true)); !next.done; next = await step(false)) {
+    const { clicks, key, count = 1, text } = next;
+    if (clicks) await clickField(action, field, clicks);
+    else if (key) await sender.send(field, Array(count).fill(strokeEvents(key)).flat());
+    else if (text) await sender.send(field, [{ type: "text", text }, KEY_RELEASE]);
+    await action.settle({ graceMs: 0, afterFrame: true });
+    if (action.leftPage || tab.dialog || tab.gone) return;
+  }
+}
 
 /**
  * @param {InputAction} action
@@ -85,15 +120,13 @@ const isChoice = ({ kind }) => kind === "select" || kind === "toggle";
 async function enter(action, field, again = false) {
   const { call, tab, sender } = action;
   const { index, values, frame, kind } = field;
+  if (kind === "widget") return operateWidget(action, field);
   const { value: ready } = await retryUntilReady(call, tab, (attempt) =>
     callFrame(call, tab, frame, "enterField", { index, values, attempt }),
   );
   if (kind === "toggle") {
     if (ready.value === values[0]) return;
-    const aimed = await retryUntilReady(call, tab, (attempt) =>
-      prepareIn(call, tab, frame, { where: { field: index }, attempt, enabled: true, guard: true }),
-    );
-    await pressAndRelease(action, aimed);
+    await clickField(action, field);
     // From the mixed state, the page decides where the first click leads.
     if (ready.value === "mixed" && !again) await enter(action, field, true);
   } else if (kind === "select" || kind === "picker" || ready.pasted) {
@@ -124,7 +157,7 @@ async function enterAll(action, fields) {
   for (const field of fields) {
     try {
       await enter(action, field).catch((error) => {
-        if (error instanceof Failure || !sender.trusted) throw error;
+        if (error instanceof Failure || !sender.trusted || field.kind === "widget") throw error;
         sender.trusted = false;
         return enter(action, field);
       });
@@ -148,7 +181,14 @@ async function enterAll(action, fields) {
 async function read(action, field, pasted = false) {
   const { call, tab, sender } = action;
   const { frame, index, values, kind } = field;
-  if (kind === "code") return (await callFrame(call, tab, frame, "readCode", { index, values })).value;
+  if (kind === "code") {
+    const { value: code } = await callFrame(call, tab, frame, "readCode", { index, values });
+    if (code.delivered || pasted) return code;
+    // An editor that has only just opened may drop a paste, or load its own text over it.
+    await enter(action, field);
+    await action.settle({ graceMs: 0, afterFrame: true });
+    return read(action, field, true);
+  }
   const { value: visible } = await callFrame(call, tab, frame, "readField", { index, values });
   if (visible.delivered || kind !== "editor") return visible;
   // The editor may draw only the lines in view.

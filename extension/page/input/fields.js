@@ -1,13 +1,14 @@
 "use strict";
 // Classifies, focuses and reads the fields that take input.
 
-/** @typedef {"text" | "editor" | "code" | "picker" | "select" | "toggle"} FieldKind */
+/** @typedef {"text" | "editor" | "code" | "picker" | "select" | "toggle" | "widget"} FieldKind */
 
 relayd.define("input/fields.js", ({ require, module }) => {
   const { keyInputOf, surfaceOf } = require("../dom/editor-surfaces.js");
   const { drawnTextOf } = require("../reading/editor-lines.js");
   const { PageError } = require("../dom/errors.js");
   const { attrOf, shadowRootOf, tagOf } = require("../dom/nodes.js");
+  const { clipText, normalizeForSearch } = require("../dom/strings.js");
   const { gapAround } = require("../dom/text-layout.js");
   const { flatContains, focusedElement } = require("../dom/tree.js");
   const { maskedValueOf } = require("../masking/masked-text.js");
@@ -20,6 +21,7 @@ relayd.define("input/fields.js", ({ require, module }) => {
   const { allMatches } = require("../reading/targets.js");
   const { renderedText, VisibleWalk } = require("../reading/visible-walk.js");
   const { requireEnabled } = require("./aim.js");
+  const { announceChange } = require("./synthetic.js");
 
   const TYPED_INPUTS = new Set(["text", "search", "email", "url", "tel", "password", "number"]);
   const PICKED_INPUTS = new Set(["date", "time", "datetime-local", "month", "week", "color", "range"]);
@@ -53,13 +55,20 @@ relayd.define("input/fields.js", ({ require, module }) => {
    */
   function fieldIn(element) {
     if (fieldKindOf(element)) return surfaceOf(element) ?? element;
+    if (element.matches("[role=combobox],[role=listbox],[role=menu],[aria-haspopup]")) return element;
     if (element instanceof HTMLLabelElement && element.control) return element.control;
     const inner = [
       ...(shadowRootOf(element) ?? element).querySelectorAll(
-        "input:not([type=hidden]),textarea,select,[contenteditable=true],[role=textbox],[role=slider]",
+        "input:not([type=hidden]),textarea,select,[contenteditable=true],[role=textbox],[role=slider],[role=combobox]",
       ),
     ].filter((field) => attrOf(field, "aria-hidden") !== "true");
-    return inner.length === 1 && element !== document.body ? (surfaceOf(inner[0]) ?? inner[0]) : element;
+    // A combobox may have a search and a hidden select as its parts.
+    const boxes = inner.filter((field) => attrOf(field, "role") === "combobox");
+    const isPart = (/** @type {Element} */ field) =>
+      boxes[0].contains(field) || field.matches("select[tabindex='-1']");
+    if (boxes.length === 1 && inner.every(isPart) && element !== document.body) return boxes[0];
+    const shown = inner.length > 1 ? inner.filter((field) => field.checkVisibility()) : inner;
+    return shown.length === 1 && element !== document.body ? (surfaceOf(shown[0]) ?? shown[0]) : element;
   }
 
   /**
@@ -193,6 +202,46 @@ relayd.define("input/fields.js", ({ require, module }) => {
     return { masked, value: masked ? "" : maskedValueOf(input, value), node: wireNode(itemFor(field)) };
   }
 
+  /**
+   * @param {HTMLSelectElement} select
+   * @param {string[]} wanted labels, or else values
+   */
+  function optionsFor(select, wanted) {
+    if (!select.multiple && wanted.length !== 1) throw rejected(select, "takes one value", "Give one.");
+    const options = [...select.options];
+    return wanted.map((text) => {
+      const option =
+        options.find(({ label }) => label === text) ??
+        options.find(({ value }) => value === text) ??
+        options.find(({ label }) => normalizeForSearch(label) === normalizeForSearch(text));
+      if (option && !option.matches(":disabled")) return option;
+      const near = options.filter(({ label }) =>
+        normalizeForSearch(label).includes(normalizeForSearch(text).slice(0, 3)),
+      );
+      const examples = (near.length > 0 ? near : options)
+        .slice(0, 20)
+        .map(({ label }) => JSON.stringify(clipText(label, 60)));
+      const why = `has ${option ? "disabled the" : "no"} option ${JSON.stringify(clipText(text, 80))}`;
+      throw rejected(select, why, `It offers: ${examples.join(", ")}.`);
+    });
+  }
+
+  /**
+   * Chrome's own menus and pickers take no input from the debugger, so these are set by script.
+   * @param {Element} field
+   * @param {string[]} values
+   */
+  function setByScript(field, values) {
+    if (field instanceof HTMLSelectElement) {
+      const chosen = optionsFor(field, values);
+      if (!field.multiple) field.selectedIndex = chosen[0].index;
+      else for (const option of field.options) option.selected = chosen.includes(option);
+    } else if (field instanceof HTMLInputElement) {
+      field.value = values[0];
+    }
+    announceChange(field);
+  }
+
   module.exports = {
     currentField,
     editorText,
@@ -200,10 +249,12 @@ relayd.define("input/fields.js", ({ require, module }) => {
     fieldKindOf,
     focusField,
     isEditor,
+    optionsFor,
     PICKED_INPUTS,
     rejected,
     reportField,
     requireWritable,
+    setByScript,
     unmaskedValueOf,
   };
 });

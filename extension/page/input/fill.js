@@ -3,57 +3,38 @@
 
 /** @import { Where } from "../reading/targets.js" */
 /** @import { FieldKind } from "./fields.js" */
+/** @import { Driver, Reader } from "./widget-parts.js" */
 
 relayd.define("input/fill.js", ({ require, module }) => {
   const { isTerminal, keyInputOf } = require("../dom/editor-surfaces.js");
   const { labelsOf } = require("../dom/labels.js");
-  const { clipText, normalizeForSearch } = require("../dom/strings.js");
   const { resolveVisibility } = require("../dom/visibility.js");
   const { notVisible } = require("../reading/describe.js");
   const { StaleRefError } = require("../reading/refs.js");
   const { roleOf } = require("../reading/roles.js");
   const { targetOf } = require("../reading/targets.js");
-  const { aimAt } = require("./aim.js");
+  const { aimAt, requireEnabled } = require("./aim.js");
   const { replaceText, wholeTextOf } = require("./code-editors.js");
   const {
     currentField,
     fieldIn,
     fieldKindOf,
     focusField,
+    optionsFor,
     rejected,
     reportField,
     requireWritable,
+    setByScript,
     unmaskedValueOf,
   } = require("./fields.js");
-  const { announceChange, exchangeText } = require("./synthetic.js");
+  const { exchangeText } = require("./synthetic.js");
   const { isDelivered } = require("./value-match.js");
+  const { driverFor, standInFor } = require("./widgets.js");
 
   /** @type {Element[]} The fields of the current action. Refs would not do, as input can rename a field. */
   const targetFields = [];
-
-  /**
-   * @param {HTMLSelectElement} select
-   * @param {string[]} wanted labels, or else values
-   */
-  function optionsFor(select, wanted) {
-    if (!select.multiple && wanted.length !== 1) throw rejected(select, "takes one value", "Give one.");
-    const options = [...select.options];
-    return wanted.map((text) => {
-      const option =
-        options.find(({ label }) => label === text) ??
-        options.find(({ value }) => value === text) ??
-        options.find(({ label }) => normalizeForSearch(label) === normalizeForSearch(text));
-      if (option && !option.matches(":disabled")) return option;
-      const near = options.filter(({ label }) =>
-        normalizeForSearch(label).includes(normalizeForSearch(text).slice(0, 3)),
-      );
-      const examples = (near.length > 0 ? near : options)
-        .slice(0, 20)
-        .map(({ label }) => JSON.stringify(clipText(label, 60)));
-      const why = `has ${option ? "disabled the" : "no"} option ${JSON.stringify(clipText(text, 80))}`;
-      throw rejected(select, why, `It offers: ${examples.join(", ")}.`);
-    });
-  }
+  /** @type {({field: Element, driver: Driver, read?: Reader} | null)[]} those of them that are widgets */
+  const widgets = [];
 
   /**
    * Refuses, before anything has changed, a value that the field cannot take.
@@ -95,14 +76,44 @@ relayd.define("input/fill.js", ({ require, module }) => {
     return kind;
   }
 
+  /** @param {Element} widget its input may be read-only, or out of sight in its frame */
+  function requireUsable(widget) {
+    requireEnabled(widget);
+    if (!widget.matches("input") && !widget.matches("[role=combobox]")) requireWritable(widget);
+    if (!widget.checkVisibility({ visibilityProperty: true })) throw notVisible(widget);
+  }
+
+  /**
+   * Gives the next input for a widget. What is to be clicked takes the field's place, to be aimed at.
+   * @param {{index: number, first: boolean}} input
+   * @returns {{clicks?: number, key?: string, count?: number, text?: string, done?: boolean}}
+   */
+  function stepWidget({ index, first }) {
+    const widget = /** @type {NonNullable<(typeof widgets)[0]>} */ (widgets[index]);
+    if (first) requireUsable(widget.field);
+    const step = widget.driver.next();
+    if (step.done) {
+      widget.read = step.value;
+      return { done: true };
+    }
+    const { click, ...keys } = step.value;
+    targetFields[index] = click ?? widget.field;
+    return click ? { clicks: keys.count ?? 1 } : keys;
+  }
+
   /**
    * Checks a field of a fill, and keeps it for the steps that follow.
-   * @param {{index: number, where: Where, values: string[], dependent: boolean}} input dependent: an earlier
+   * @param {{index: number, where: Where, values: string[], exclusive: boolean, dependent: boolean}} input dependent: an earlier
    *   choice may yet show it, enable it or give it its options
+   * @returns {FieldKind}
    */
-  function registerField({ index, where, values, dependent }) {
-    const field = fieldIn(targetOf(where));
+  function registerField({ index, where, values, exclusive, dependent }) {
+    const field = standInFor(fieldIn(targetOf(where)));
     targetFields[index] = field;
+    const driver = driverFor(field, values, exclusive);
+    widgets[index] = driver && { field, driver };
+    if (driver && !dependent) requireUsable(field);
+    if (driver) return "widget";
     const kind = checkFillable(field, values);
     if (dependent || (kind === "toggle" && unmaskedValueOf(field) === values[0])) return kind;
     requireWritable(field);
@@ -113,32 +124,16 @@ relayd.define("input/fill.js", ({ require, module }) => {
   }
 
   /**
-   * @param {{fields: {index: number, where: Where, values: string[]}[]}} input
+   * @param {{fields: {index: number, where: Where, values: string[], exclusive: boolean}[]}} input
    * @returns {FieldKind[]}
    */
   function registerFields({ fields }) {
     let dependent = false;
     return fields.map((field) => {
       const kind = registerField({ ...field, dependent });
-      dependent ||= kind === "select" || kind === "toggle";
+      dependent ||= kind === "select" || kind === "toggle" || kind === "widget";
       return kind;
     });
-  }
-
-  /**
-   * Chrome's own menus and pickers take no input from the debugger, so these are set by script.
-   * @param {Element} field
-   * @param {string[]} values
-   */
-  function setByScript(field, values) {
-    if (field instanceof HTMLSelectElement) {
-      const chosen = optionsFor(field, values);
-      if (!field.multiple) field.selectedIndex = chosen[0].index;
-      else for (const option of field.options) option.selected = chosen.includes(option);
-    } else if (field instanceof HTMLInputElement) {
-      field.value = values[0];
-    }
-    announceChange(field);
   }
 
   /**
@@ -179,6 +174,11 @@ relayd.define("input/fill.js", ({ require, module }) => {
 
   /** @param {{index: number, values: string[], selected?: boolean}} input selected: all of an editor's text is */
   function readField({ index, values, selected }) {
+    const widget = widgets[index];
+    if (widget?.read) {
+      const { delivered, value } = widget.read();
+      return { delivered, ...reportField(currentField(widget.field), value) };
+    }
     const field = currentField(targetFields[index]);
     if (field instanceof HTMLSelectElement) {
       const wanted = new Set(optionsFor(field, values));
@@ -211,6 +211,7 @@ relayd.define("input/fill.js", ({ require, module }) => {
     readFields,
     registerField,
     registerFields,
+    stepWidget,
     targetFields,
   };
 });

@@ -2,6 +2,7 @@
 // Decides whether a field ended up with the value that was entered.
 
 relayd.define("input/value-match.js", ({ require, module }) => {
+  const { isSameDate } = require("./dates.js");
   const { isEditor, PICKED_INPUTS } = require("./fields.js");
 
   /**
@@ -24,7 +25,33 @@ relayd.define("input/value-match.js", ({ require, module }) => {
   }
 
   /**
-   * Allows for the browser's own way of writing a value, and for a mask's punctuation. Nothing else may differ.
+   * @param {string} text
+   * @returns {string | undefined} its number in one spelling, without a currency, grouping or trailing zeros
+   */
+  function amountIn(text) {
+    const bare = text
+      .replace(/\p{Sc}|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF|%)$|[\s'’]/gu, "")
+      .replace("−", "-");
+    // A leading zero makes it a code. Where both readings fit, the point is the decimal mark.
+    const [, sign, whole, fraction = ""] =
+      /^(-?)(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$/.exec(bare) ??
+      /^(-?)(0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$/.exec(bare) ??
+      [];
+    return whole && `${sign}${whole.replace(/\D/g, "")}.${fraction.replace(/0+$/, "")}`;
+  }
+
+  /**
+   * @param {string} wanted
+   * @param {string} got
+   */
+  function isSameNumber(wanted, got) {
+    const unit = /\p{Sc}|\p{L}+|%/u.exec(wanted)?.[0] ?? "";
+    return got.includes(unit) && amountIn(wanted) !== undefined && amountIn(wanted) === amountIn(got);
+  }
+
+  /**
+   * Allows for the browser's own way of writing a value, for a mask's punctuation, and for another spelling of
+   * the same number or date. Nothing else may differ.
    * @param {Element} field
    * @param {string} wanted
    * @param {string} got
@@ -46,7 +73,8 @@ relayd.define("input/value-match.js", ({ require, module }) => {
     }
     if (PICKED_INPUTS.has(type))
       return got === Object.assign(document.createElement("input"), { type }, { value: wanted }).value;
-    return isOnlyFormatted(wanted, got.replace(/[\u00a0\u202f]/g, " "));
+    const shown = got.replace(/[\u00a0\u202f]/g, " ");
+    return isOnlyFormatted(wanted, shown) || isSameNumber(wanted, shown) || isSameDate(wanted, shown);
   }
 
   /**
@@ -57,5 +85,5 @@ relayd.define("input/value-match.js", ({ require, module }) => {
     return text.replaceAll("\u00a0", " ").replace(/[\u200b\ufeff]/g, "");
   }
 
-  module.exports = { isDelivered, normalizeEditorText };
+  module.exports = { isDelivered, isSameNumber, normalizeEditorText };
 });

@@ -35,7 +35,10 @@ relayd.define("reading/describe.js", ({ require, module }) => {
 
   /** @param {Element} element */
   function notVisible(element) {
-    const hint = "First `click` or `hover` on whatever shows it, or choose another.";
+    const hint =
+      element instanceof HTMLOptionElement
+        ? "Use `fill` on its select, with the option's label as the value."
+        : "First `click` or `hover` on whatever shows it, or choose another.";
     return new PageError("not_visible", `${describeElement(element)} is not visible.`, hint);
   }
 

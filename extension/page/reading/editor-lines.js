@@ -29,8 +29,8 @@ relayd.define("reading/editor-lines.js", ({ require, module }) => {
 
   /** @param {Element} editor an editable element */
   function hasUndrawnLines(editor) {
-    return [...editor.children].some(
-      (child) => !child.hasChildNodes() && child.matches("div") && boxOf(child).height > MIN_GAP_PX,
+    return [...Element.prototype.querySelectorAll.call(editor, ":scope > div")].some(
+      (child) => !child.hasChildNodes() && boxOf(child).height > MIN_GAP_PX,
     );
   }
 

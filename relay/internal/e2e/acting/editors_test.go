@@ -69,6 +69,7 @@ func TestRichEditorsGetTheTextOnce(t *testing.T) {
 					t.Errorf("sent %.200q, the model has %.200q: %.300s", text, model, got.Raw)
 				}
 				WantEqual(t, got.Text("result.fields.0.value"), text)
+				WantEqual(t, a.Do("query_element", Obj{"selector": "[contenteditable=true]"}).Text("result.value"), text)
 			}
 			a.Do("type", Obj{"text": " two\nthree"})
 			WantEqual(t, p.Eval(t, "model()"), "one two\nthree")
