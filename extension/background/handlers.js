@@ -3,6 +3,7 @@
 import { askPerson } from "./actions/ask-person.js";
 import { audio } from "./actions/audio.js";
 import { captureSelection, sendPageSnapshot } from "./actions/capture.js";
+import { clipboard } from "./actions/clipboard.js";
 import { cookies } from "./actions/cookies.js";
 import { dialog } from "./actions/dialog.js";
 import { drag } from "./actions/drag.js";
@@ -57,6 +58,7 @@ const handlers = {
   fill: { inTab: fill },
   type: { inTab: type },
   press: { inTab: press },
+  clipboard: { withoutTab: clipboard },
   hover: { inTab: hover },
   scroll: { inTab: scroll },
   drag: { inTab: drag },

@@ -10,7 +10,6 @@ relayd.define("operations.js", ({ require, module }) => {
   const { frameIndex, listFrames, tagFrame } = require("./reading/frame-lookup.js");
   const { continueWalk } = require("./reading/walks.js");
   const { pointFromFrame } = require("./input/aim.js");
-  const { reportChanges } = require("./input/changes.js");
   const { copyEditor, isEditorAt } = require("./input/code-editors.js");
   const {
     enterField,
@@ -21,8 +20,8 @@ relayd.define("operations.js", ({ require, module }) => {
     registerFields,
     stepWidget,
   } = require("./input/fill.js");
-  const { observe, prepare } = require("./input/prepare.js");
-  const { scrollPage } = require("./input/scrolling.js");
+  const { observe } = require("./input/prepare.js");
+  const { clippedPane, scrollPage } = require("./input/scrolling.js");
   const { synthesize } = require("./input/synthetic.js");
   const { readTyped } = require("./input/typing.js");
   const { deliverFiles, prepareUpload } = require("./input/upload.js");
@@ -35,6 +34,14 @@ relayd.define("operations.js", ({ require, module }) => {
   } = require("./extraction/extract.js");
   const { startAudio, stopAudio } = require("./features/audio.js");
   const { capturePage, captureSelection } = require("./features/capture.js");
+  const {
+    divertClipboard,
+    endAction,
+    prepareAndDivert,
+    pressClipboardKey,
+    reportChangesAndCopy,
+    takeCopied,
+  } = require("./features/clipboard.js");
   const { trackSecrets } = require("./features/logged-secrets.js");
   const { listMatches, locate } = require("./features/matches.js");
   const { labelBoxes, measure } = require("./features/measure.js");
@@ -67,9 +74,9 @@ relayd.define("operations.js", ({ require, module }) => {
     tagFrame,
     pointFromFrame,
 
-    prepare,
+    prepare: prepareAndDivert,
     observe,
-    changes: reportChanges,
+    changes: reportChangesAndCopy,
     registerField,
     registerFields,
     enterField,
@@ -79,6 +86,11 @@ relayd.define("operations.js", ({ require, module }) => {
     stepWidget,
     readTyped,
     scrollPage,
+    clippedPane,
+    divertClipboard,
+    pressClipboardKey,
+    takeCopied,
+    endAction,
     prepareUpload,
     deliverFiles,
     synthesize,

@@ -89,6 +89,8 @@ type ScreenshotResult struct {
 	Height   int     `json:"height"`
 	Scale    float64 `json:"scale" doc:"Image pixels per CSS pixel."`
 	Tiles    int     `json:"tiles,omitempty" doc:"With full_page: how many slices the page has."`
+	Partial  bool    `json:"partial,omitempty" doc:"A pane scrolls by itself, and the picture has only a part of it."`
+	Note     string  `json:"note,omitempty"`
 }
 
 // PDF is the input of pdf.
@@ -123,4 +125,5 @@ func (r *CaptureSelectionResult) describe(w *lines) {
 func (r *ScreenshotResult) describe(w *lines) {
 	w.add("%d by %d pixels, at a scale of %v", r.Width, r.Height, r.Scale)
 	w.addIf(r.Tiles > 1, "The page has %d tiles.", r.Tiles)
+	w.block(r.Note)
 }

@@ -81,7 +81,8 @@ func define[Input, Result any](spec Spec) Spec {
 }
 
 var catalogue = slices.Concat(
-	tabActions, readingActions, extractActions, captureActions, pointerActions, keyboardActions, fileActions, takeOverActions,
+	tabActions, readingActions, extractActions, captureActions, pointerActions, keyboardActions, clipboardActions,
+	fileActions, takeOverActions,
 	scriptActions, stateActions, headerActions, diagnosticActions, streamActions, traceActions, batchActions,
 )
 

@@ -16,6 +16,8 @@ type Receipt struct {
 	Consequences
 	Fields          []FieldValue `json:"fields,omitempty" doc:"What fill read back."`
 	Position        *Position    `json:"position,omitempty" doc:"Where scroll ended."`
+	Scrolled        *Element     `json:"scrolled,omitempty" doc:"The pane that position is of, unless it is the page."`
+	Copied          string       `json:"copied,omitempty" kind:"private" cap:"payload" doc:"What was copied to the session's clipboard."`
 	PendingRequests int          `json:"pending_requests,omitempty" doc:"Requests that the action began, still unanswered."`
 	FileChooser     bool         `json:"file_chooser,omitempty" doc:"The page asked for a file."`
 	Synthetic       bool         `json:"synthetic,omitempty" doc:"Trusted input could not be used."`
@@ -116,8 +118,13 @@ func (r *Receipt) describeAny(w *lines, succeeded bool) {
 	}
 	w.consequences("", r.Consequences)
 	if r.Position != nil {
-		w.add("Scrolled to %v,%v", r.Position.X, r.Position.Y)
+		pane := ""
+		if s := r.Scrolled; s != nil {
+			pane = fmt.Sprintf(" %s %q [%s]", s.Role, s.Name, s.Ref)
+		}
+		w.add("Scrolled%s to %v,%v", pane, r.Position.X, r.Position.Y)
 	}
+	w.addIf(r.Copied != "", "Copied %q", r.Copied)
 	w.addIf(r.PendingRequests > 0, "Requests still unanswered: %d", r.PendingRequests)
 	w.addIf(r.Synthetic, "Some input was made by script.")
 	w.advice(r.Note)

@@ -128,6 +128,11 @@ func (c *Client) Dialog(ctx context.Context, input action.AnswerDialog, options 
 	return typedCall[action.Receipt](ctx, c, "dialog", input, options)
 }
 
+// Clipboard does the clipboard action. Get or set the session's own clipboard.
+func (c *Client) Clipboard(ctx context.Context, input action.Clipboard, options ...action.Options) (*action.ClipboardResult, error) {
+	return typedCall[action.ClipboardResult](ctx, c, "clipboard", input, options)
+}
+
 // Upload does the upload action. Give files to an input, button or drop zone.
 func (c *Client) Upload(ctx context.Context, input action.Upload, options ...action.Options) (*action.Receipt, error) {
 	return typedCall[action.Receipt](ctx, c, "upload", input, options)

@@ -34,6 +34,6 @@ export async function dialog(call, tab) {
     await action.settle();
     return await action.receipt();
   } finally {
-    action.activity.stop();
+    action.end();
   }
 }

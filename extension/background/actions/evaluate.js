@@ -4,6 +4,7 @@ import { send, sendAndForget, wake } from "../browser/debugger.js";
 import { boundedResult } from "../features/scripts/result.js";
 import { prepareToStop, stopIfBusy } from "../features/scripts/terminate.js";
 import { callIn, findWorlds, isAlive } from "../features/scripts/worlds.js";
+import { divertClipboard, endAction } from "../input/clipboard.js";
 import { callFrame, enterPage, PageGone } from "../page-client/page.js";
 import { atTarget, isGiven, retryUntilReady } from "../page-client/targets.js";
 import { permitScope, siteOf } from "../policy/policy.js";
@@ -205,16 +206,17 @@ export async function evaluate(call, tab) {
   if (!targeted && siteOf(url)) await permitScope(call, "script", url);
   await enterPage(call, tab);
   await wake(call, tab);
-  const { world, element } = await retryUntilReady(call, tab, () =>
+  const { world, element, frame } = await retryUntilReady(call, tab, () =>
     atTarget(call, tab, call.payload, async (frame, where) => {
       const answer = await callFrame(call, tab, frame, "checkTarget", { where });
       await permitScope(call, "script", addressOf(frame, answer.url));
       const worlds = await findWorlds(call, tab, frame);
       const handed = targeted ? await call.step(tab, () => handOver(tab, worlds, where)) : undefined;
       if (!isAlive(tab, worlds.main)) throw new PageGone();
-      return { world: worlds.main, element: handed };
+      return { world: worlds.main, element: handed, frame };
     }),
   );
+  await divertClipboard(call, tab, [frame]);
   call.acted = true;
   call.awaiting = "the script";
   const cleanUp = prepareToStop(tab, world.session);
@@ -222,6 +224,7 @@ export async function evaluate(call, tab) {
     return await follow(call, tab, world, run(call, tab, world, element));
   } finally {
     cleanUp();
+    endAction(call, tab, [frame]);
     sendAndForget(tab, "Runtime.releaseObjectGroup", { objectGroup }, world.session);
   }
 }

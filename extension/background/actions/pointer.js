@@ -42,17 +42,26 @@ export const scroll = withReceipt(async (action, payload) => {
   /**
    * @param {import("../page-client/page.js").Frame} frame
    * @param {Where} [where]
+   * @returns {Promise<boolean | undefined>}
    */
   const move = async (frame, where) => {
     action.restart();
     if (await wheelOverPdf(action, frame, delta)) return false;
     const { value } = await callFrame(call, tab, frame, "scrollPage", { where, delta });
+    if (value.inFrame) return move((await aim(call, tab, value.inFrame, {})).frame);
     call.acted = true;
     action.frames = [frame];
-    const [node] = value.node ? await withRefs(call, tab, frame, [value.node]) : [];
-    const target = node && { ref: node.ref, role: node.role, name: node.name };
-    Object.assign(action.facts, { target, position: value.position, changed: value.moved });
-    return value.moved;
+    /** @param {import("../../page/protocol.js").WireNode | undefined} element */
+    const named = async (element) => {
+      const [node] = element ? await withRefs(call, tab, frame, [element]) : [];
+      return node && { ref: node.ref, role: node.role, name: node.name };
+    };
+    const { position, moved, wheeled } = value;
+    const note = wheeled ? "The page's own script took the wheel, so no position is known." : value.note;
+    const [target, scrolled] = [await named(value.node), await named(value.pane)];
+    Object.assign(action.facts, { target, scrolled, position, note, changed: moved });
+    action.sender.synthetic ||= Boolean(wheeled);
+    return moved;
   };
   const moved = await (isGiven(payload)
     ? retryUntilReady(call, tab, () => atTarget(call, tab, payload, move))

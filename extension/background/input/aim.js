@@ -4,6 +4,7 @@ import { FrameTree, withheldFailure } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
 import { atTarget, inTopViewport, isGiven, retryUntilReady } from "../page-client/targets.js";
+import { noteDiverted } from "./clipboard.js";
 
 /** @import { Point, Preparation } from "../../page/protocol.js" */
 
@@ -43,6 +44,7 @@ export async function prepareIn(call, tab, start, preparation) {
     [frame, where] = [inner, { ...where, point: value.point }];
     ({ value } = await callFrame(call, tab, frame, "prepare", { ...preparation, where }));
   }
+  if (preparation.observe) noteDiverted(call, [frame]);
   const [node] = value.node ? await withRefs(call, tab, frame, [value.node]) : [];
   const given = preparation.where.point;
   const point = given ?? (value.point && (await inTopViewport(call, tab, frame, value.point, true)).point);

@@ -100,7 +100,9 @@ export class EffectWaiter {
         waitForFrame = true;
         continue;
       }
-      const seen = this.frameChanges.some(({ changes }) => !changes || changes.certain || changes.missed);
+      const seen = this.frameChanges.some(
+        ({ changes }) => !changes || changes.certain || changes.missed || changes.copied,
+      );
       const animating = graceMs > 0 && this.frameChanges.some(({ changes }) => changes?.animating);
       const late = performance.now() > Math.min(graceEnd + (animating ? ANIMATION_MS : 0), end);
       if ((seen && !animating) || this.#events.length > 0 || activity.chooser || late) break;

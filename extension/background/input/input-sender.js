@@ -1,9 +1,10 @@
 // Sends input: trusted, through the debugger, or made by script where Chrome refuses the debugger.
 
 import { isPaste, MODIFIER_BITS } from "../../lib/keys.js";
-import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
+import { ignoreChromeError, messageOf } from "../base/failure.js";
 import { send, wake } from "../browser/debugger.js";
 import { callFrame } from "../page-client/page.js";
+import { currentClip } from "./clipboard.js";
 
 /** @import { Point, SyntheticInput } from "../../page/protocol.js" */
 
@@ -47,22 +48,19 @@ export class InputSender {
    * The events go out together, which is many times faster than one by one, and keeps their order.
    * @param {Place} place
    * @param {SyntheticInput[]} events
+   * @returns {Promise<void>}
    */
   async send({ frame, framePoint }, events) {
     const [call, tab] = [this.#call, this.#tab];
-    if (events.some(isPaste)) {
-      throw new Failure(
-        "forbidden",
-        "A session cannot paste: the clipboard is the user's.",
-        "Enter text with `fill` or `type`.",
-      );
-    }
-    if (events.some(isCopyOrCut)) {
-      throw new Failure(
-        "forbidden",
-        "A session cannot copy or cut: the clipboard is the user's.",
-        "Read text with `capture_selection`, and remove it with Backspace.",
-      );
+    const at = events.findIndex(clipboardCommandOf);
+    const command = at < 0 ? undefined : clipboardCommandOf(events[at]);
+    if (command) {
+      await this.send({ frame, framePoint }, events.slice(0, at));
+      const clip = command === "paste" ? await currentClip(call) : {};
+      [call.acted, this.synthetic] = [true, true];
+      await callFrame(call, tab, frame, "pressClipboardKey", { events: [events[at]], command, clip });
+      await this.send({ frame, framePoint }, events.slice(at + 1));
+      return;
     }
     call.awaiting = "the page to take the input";
     const unsent = this.trusted ? await this.#sendTrusted(events) : events;
@@ -110,11 +108,16 @@ function dispatch(tab, event) {
   );
 }
 
-/** @param {SyntheticInput} event */
-function isCopyOrCut(event) {
-  if (event.type !== "keyDown" && event.type !== "rawKeyDown") return false;
+/**
+ * @param {SyntheticInput} event
+ * @returns {"copy" | "cut" | "paste" | undefined}
+ */
+function clipboardCommandOf(event) {
+  if (event.type !== "keyDown" && event.type !== "rawKeyDown") return undefined;
+  if (isPaste(event)) return "paste";
   const { code, modifiers } = event;
   const isPressed = (/** @type {string} */ name) => (modifiers & (MODIFIER_BITS.get(name) ?? 0)) !== 0;
-  if (isPressed("Control") || isPressed("Meta")) return ["KeyC", "KeyX", "Insert"].includes(code);
-  return isPressed("Shift") && code === "Delete";
+  if (!isPressed("Control") && !isPressed("Meta"))
+    return isPressed("Shift") && code === "Delete" ? "cut" : undefined;
+  return code === "KeyX" ? "cut" : code === "KeyC" || code === "Insert" ? "copy" : undefined;
 }

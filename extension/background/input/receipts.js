@@ -8,10 +8,12 @@ import { enterPageInUse, PageGone } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
 import { LOOK_FIRST } from "../sessions/call.js";
 import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
+import { divertClipboard, endAction, setClip } from "./clipboard.js";
 import { EffectWaiter } from "./effect-waiter.js";
 import { InputSender } from "./input-sender.js";
 
 const MAX_OBSERVED_FRAMES = 8;
+const MAX_COPIED_CHARACTERS = 1000;
 const WATCH_TIMEOUT_MS = 1000;
 
 /**
@@ -75,8 +77,14 @@ export class InputAction {
     const others = [top, ...below].filter(({ id }) => id !== frame.id).slice(0, MAX_OBSERVED_FRAMES);
     const observing = await Promise.all(others.map((other) => tryFrame(call, tab, other, "observe", {})));
     this.frames = [frame, ...others.filter((_, index) => observing[index] !== undefined)];
+    await divertClipboard(call, tab, this.frames);
     this.activity.requests.clear();
     this.restart();
+  }
+
+  end() {
+    this.activity.stop();
+    endAction(this.call, this.tab, this.frames);
   }
 
   get leftPage() {
@@ -148,6 +156,13 @@ export class InputAction {
     let omitted = 0;
     for (const { frame, changes } of frameChanges) {
       omitted += changes?.omitted ?? 0;
+      if (changes?.copied) {
+        setClip(call, changes.copied);
+        const text = changes.copied["text/plain"] ?? "";
+        happened.copied = text.slice(0, MAX_COPIED_CHARACTERS).toWellFormed();
+        if (text.length > MAX_COPIED_CHARACTERS)
+          notes.push(`That is the start of ${text.length} copied characters. Use clipboard to get them all.`);
+      }
       notes.push(...(changes ? (changes.signs ?? []).map(String) : ["A frame was replaced."]));
       for (const part of /** @type {const} */ (["before", "after", "touched"])) {
         outline[part].push(
@@ -204,7 +219,7 @@ export function withReceipt(perform, traits = {}) {
       else await action.watch();
       return await perform(action, call.payload);
     } finally {
-      action.activity.stop();
+      action.end();
     }
   };
 }

@@ -34,7 +34,7 @@ relayd.define("input/changes.js", ({ require, module }) => {
   class Observation {
     /** @type {Map<Element, Mutation>} */
     #mutated = new Map();
-    #scrolled = false;
+    #scrolled = "";
     #observer = new MutationObserver((records) => this.#record(records));
     #listeners = new AbortController();
     #timer = setTimeout(() => this.stop(), OBSERVATION_MS);
@@ -63,8 +63,9 @@ relayd.define("input/changes.js", ({ require, module }) => {
         attributes: true,
         attributeOldValue: true,
       };
-      const onScroll = () => {
-        this.#scrolled = true;
+      const onScroll = (/** @type {Event} */ event) => {
+        if (event.target === document) this.#scrolled = "The page scrolled.";
+        else this.#scrolled ||= "A pane scrolled.";
       };
       const { signal } = this.#listeners;
       this.#roots = [document, ...this.#part.shadowRoots];
@@ -139,7 +140,7 @@ relayd.define("input/changes.js", ({ require, module }) => {
         refusal,
         this.#title !== document.title &&
           `The title is now ${JSON.stringify(clipText(maskText(document.title), 200))}.`,
-        this.#scrolled && "The page scrolled.",
+        this.#scrolled || undefined,
         this.#selection !== selectionSignature() && "The selection changed.",
       ].filter((sign) => typeof sign === "string");
       const lines = removed.length + added.length + changed.length;

@@ -19,7 +19,7 @@ relayd.define("input/prepare.js", ({ require, module }) => {
   const { SHOWS_PDF } = require("../dom/document.js");
   const { PageError } = require("../dom/errors.js");
   const { frameHandleOf, isFrameElement } = require("../dom/frames.js");
-  const { frameGeometry } = require("../dom/geometry.js");
+  const { intoFrame } = require("../dom/projection.js");
   const { tagOf } = require("../dom/nodes.js");
   const { itemFor } = require("../reading/outline.js");
   const { wireNode } = require("../reading/refs.js");
@@ -53,20 +53,19 @@ relayd.define("input/prepare.js", ({ require, module }) => {
           "A PDF takes no input.",
           "Use `read_page`, `scroll` or `pdf`.",
         );
-      const { x, y, scale } = frameGeometry(/** @type {HTMLElement} */ (named));
-      const point = where.point && { x: (where.point.x - x) / scale, y: (where.point.y - y) / scale };
+      const point = where.point && intoFrame(/** @type {HTMLElement} */ (named), where.point);
       return { frame: frameHandleOf(named), point };
     }
     const element = direct ? controlAround(named) : typing ? fieldIn(named) : (surfaceOf(named) ?? named);
     if (where.point && enabled) requireEnabled(element);
-    const aim = direct
-      ? { point: where.point }
+    const { standIn, ...aim } = direct
+      ? { point: where.point, standIn: undefined }
       : await aimAt(element, { attempt, enabled, steady: !typing && !covered, mayBeCovered: covered });
     // Waiting gave the page time to reuse the element for something else.
     if (where.local !== undefined) targetOf(where);
     if (typing && !direct) focusField(element, "caret");
     if (observing) beginObservation(element);
-    if (observing || guard) expectInput(guard && !direct ? element : null, aim.point ?? null);
+    if (observing || guard) expectInput(guard && !direct ? (standIn ?? element) : null, aim.point ?? null);
     const whole = element === document.body || element === document.documentElement;
     return {
       ...aim,

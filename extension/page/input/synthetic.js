@@ -83,7 +83,7 @@ relayd.define("input/synthetic.js", ({ require, module }) => {
       /** @type {HTMLElement} */ (element).click();
     else if (key === "Enter") document.execCommand("insertLineBreak");
     else if (key === "Backspace") document.execCommand("delete");
-    else if (key === "Delete") document.execCommand("forwardDelete");
+    else if (key === "Delete" && !init.shiftKey) document.execCommand("forwardDelete");
     else if (key === "a" && modifiers & 6) document.execCommand("selectAll");
     else if (text) document.execCommand("insertText", false, text);
   }

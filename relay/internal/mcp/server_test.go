@@ -248,7 +248,7 @@ func TestProgressAndCancellationInEveryRevision(t *testing.T) {
 					_, err := p.CallTool(ctx, params)
 					wantEqual(t, errors.Is(err, context.Canceled), true)
 					<-stopped
-					wantEqual(t, len(p.tools()), 22)
+					wantEqual(t, len(p.tools()), 23)
 				})
 			})
 		}
@@ -263,7 +263,7 @@ func TestTheSessionOpensOnceItCan(t *testing.T) {
 		}
 		return answering(func(action.Request) any { return object{} }), usualScopes[:1], nil
 	}}, "")
-	wantEqual(t, len(p.tools()), 22)
+	wantEqual(t, len(p.tools()), 23)
 	p.fails("list_tabs", `{}`, "the port is taken", "relayd doctor")
 	p.do("list_tabs", `{}`)
 	wantEqual(t, len(p.tools()), 8)

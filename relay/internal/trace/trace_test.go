@@ -83,6 +83,8 @@ func TestMasking(t *testing.T) {
 		`{"action":"fill","outcome":"no_match","error":"kept: no SECRET-2","request":{"fields":[{"values":["SECRET-2"]}]}}`,
 		`{"action":"type","outcome":"ok","request":{"ref":"kept","text":"ada\tSECRET"},"result":{"fields":[{"value":"ada"}]}}`,
 		`{"action":"press","request":{"key":"SECRET","phase":"kept"}}`,
+		`{"action":"clipboard","tab_id":"kept","request":{"op":"set","text":"SECRET"},"result":{"text":"SECRET"}}`,
+		`{"action":"click","result":{"copied":"SECRET","note":"kept"}}`,
 		`{"action":"dialog","request":{"text":"SECRET"},"error":"kept"}`,
 		`{"action":"navigate","request":{"url":"https://u:SECRET@kept.test/?code=SECRET#token=SECRET"}}`,
 		`{"action":"upload","request":{"files":[{"name":"kept","data":"SECRET"}]}}`,

@@ -48,23 +48,18 @@ func TestCodeBoxesThatMoveTheFocus(t *testing.T) {
 
 func TestPressChordsAndKeysLeftDown(t *testing.T) {
 	t.Parallel()
-	a, p := formPage(t, Headed(t), NewSite(t), `<input id=one><input id=two aria-label=Second>
-		<script>pasted = false; onpaste = () => pasted = true</script>`)
+	a, p := formPage(t, Headed(t), NewSite(t), `<input id=one><input id=two aria-label=Second>`)
 	a.Do("type", Obj{"selector": "#one", "text": "old"})
 	a.Do("press", Obj{"key": "ControlOrMeta+A"})
 	a.Do("press", Obj{"key": "Shift", "phase": "down"})
 	for _, key := range []string{"a", "Shift+b", "1"} {
 		a.Do("press", Obj{"key": key})
 	}
-	a.Fails(action.CodeForbidden, "press", Obj{"key": "Insert"})
+	WantEqual(t, a.Do("press", Obj{"key": "Insert"}).Get("result.synthetic"), true)
 	a.Do("press", Obj{"key": "Shift", "phase": "up"})
 	a.Do("press", Obj{"key": "c"})
 	wantFieldValue(t, p, "#one", "AB!c")
 	WantIn(t, a.Do("press", Obj{"key": "Tab"}).Text("result.changes"), "Second", "focused")
 	WantEqual(t, a.Do("press", Obj{"key": "Escape"}).Get("result.changed"), false)
-	for _, key := range []string{"Control+v", "cmd+V", "Control+Shift+v", "Shift+Insert"} {
-		a.Fails(action.CodeForbidden, "press", Obj{"key": key})
-	}
-	WantEqual(t, p.Eval(t, "pasted"), false)
 	WantIn(t, a.Fails(action.CodeValidation, "press", Obj{"key": "Entr"}).Raw, "Entr")
 }

@@ -183,19 +183,3 @@ func TestALoadedFrameOffTheListIsWithheldAndCovered(t *testing.T) {
 	WantEqual(t, middle.ColourAt(50, 50)+middle.ColourAt(200, 5)+middle.ColourAt(200, 95), "#000#0f0#0f0")
 	WantEqual(t, full.ColourAt(50, 1850)+a.Picture(Obj{"selector": "#low"}).ColourAt(50, 50), "#000#000")
 }
-
-func TestClipboardKeysAreRefused(t *testing.T) {
-	t.Parallel()
-	a := Headless(t).Agent(t)
-	a.Open(NewSite(t).Page(`<input value=text>`))
-	a.Do("click", Obj{"selector": "input"})
-	for _, key := range []string{"Control+v", "Control+Shift+V", "Shift+Insert", "Meta+c", "Control+x", "Control+Insert", "Shift+Delete"} {
-		a.Fails(action.CodeForbidden, "press", Obj{"key": key})
-	}
-	a.Do("press", Obj{"key": "Control", "phase": "down"})
-	for _, key := range []string{"v", "c", "x"} {
-		a.Fails(action.CodeForbidden, "press", Obj{"key": key})
-	}
-	a.Do("press", Obj{"key": "Control", "phase": "up"})
-	WantEqual(t, a.Do("query_element", Obj{"selector": "input"}).Text("result.value"), "text")
-}
