@@ -10,6 +10,8 @@ import { tryFrame } from "../page-client/frames.js";
 // Libraries start a drag only after some pixels of travel, and look for the target on a later move.
 const START_TRAVEL = [3, 8, 14];
 const PATH_STEPS = 5;
+// Sortable lists ignore moves while their items slide aside, and some look for the target on a timer.
+const DWELL_MS = [180, 70];
 
 /** @typedef {import("../input/receipts.js").InputAction} InputAction */
 
@@ -88,8 +90,10 @@ async function carry(action, source, roughly, to) {
   if (carried.has(tab)) await dragEvent("dragEnter", source.point);
   for (let step = 1; step <= PATH_STEPS; step++)
     await moveTo(between(source.point, point, step / PATH_STEPS));
-  await tryFrame(call, tab, source.frame, "nextFrame", {});
-  await moveTo(point);
+  for (const ms of DWELL_MS) {
+    await call.sleep(tab, ms);
+    await moveTo(point);
+  }
   if (carried.has(tab)) await dragEvent("drop", point);
   else await sender.send(source, [mouseEvent(tab, "up", point)]);
 }
