@@ -9,6 +9,8 @@ TEST_TIMEOUT ?= 8m
 ACTIONS ?= 10000
 SEED ?= 1
 PEERBENCH := relay/internal/peerbench
+APPS := relay/internal/e2e/apps
+APPS_STAMP := $(APPS)/node_modules/.package-lock.json
 PEERS_STAMP := $(PEERBENCH)/node_modules/.package-lock.json
 
 # Everything but the race detector's build uses the release's flags, and so shares its compiled packages.
@@ -30,7 +32,7 @@ PLAIN_PACKAGES = $(SLOWEST) $(filter-out $(SLOWEST) $(RACE_PACKAGES) %/jstests,$
 BULK_TESTS := TestBatchResultsAreBounded|TestContextStaysBoundedOver200Steps|TestBadFilesAreRefused|TestDownloadComesInChunks
 BULK_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=node_modules 'func ($(BULK_TESTS))' .)))
 
-.PHONY: build demo dist test test-tools test-build test-js test-race test-plain soak release-check lint fuzz bench bench-peers node-modules
+.PHONY: build demo dist test test-tools test-build test-js test-race test-plain soak apps release-check lint fuzz bench bench-peers node-modules
 
 build:
 	go build -o bin/ ./cmd/relayd
@@ -73,6 +75,10 @@ soak:
 	@.ci/install browser fonts
 	go test -count=1 -v -timeout 30m $(E2E)/soak -run '^TestSoak$$' -soak.sessions 10 -soak.actions $(ACTIONS) -soak.seed $(SEED)
 
+apps: $(NPM_STAMP) $(APPS_STAMP) .tools/apps/bin/gitea
+	@.ci/install browser display fonts
+	go test -count=1 -v -timeout 30m ./$(APPS) -full -run '$(JOBS)'
+
 release-check: dist
 	@.ci/install browser display fonts curl
 	go test -count=1 -v -timeout 30m $(E2E)/release $(E2E)/reading -full
@@ -104,6 +110,13 @@ $(GOTESTSUM):
 $(NPM_STAMP): package.json package-lock.json
 	@.ci/install node
 	npm ci --include=dev --no-audit --no-fund
+
+.tools/apps/bin/gitea:
+	micromamba create -q -y -p $(abspath .tools/apps) --override-channels -c conda-forge gitea=1.25.5 jupyterlab=4.6.4
+
+$(APPS_STAMP): $(APPS)/package.json $(APPS)/package-lock.json
+	@.ci/install node
+	npm ci --prefix $(APPS) --ignore-scripts --no-audit --no-fund
 
 # The peers are installed only to be measured, so their install scripts do not run.
 $(PEERS_STAMP): $(PEERBENCH)/package.json $(PEERBENCH)/package-lock.json
