@@ -19,7 +19,7 @@ const DIFF_MARGIN_BYTES = 8192;
 // Internal walks share one id, so that they cannot crowd out the readings that a page keeps for cursors.
 const INTERNAL_WALK = "wquiet";
 const MAX_QUERIED_MATCHES = 100;
-const MAX_START_WAIT_MS = 4000;
+const MAX_START_WAIT_MS = 6000;
 const START_POLL_MS = 200;
 const MAX_NOTES = 4;
 const STILL_STARTING = "The page seems to be still starting. Use `wait`, and read it again.";

@@ -86,6 +86,8 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
   function delegatedAffordanceOf(tag, { element, plain, outer, display }) {
     const declared =
       tag === "li" || tag === "tr" || (!plain && /^(row|listitem)$/.test(attrOf(element, "role") ?? ""));
+    // A panel with a role of its own is no row.
+    if (!declared && !plain && attrOf(element, "role")) return "";
     let at = outer;
     for (
       let distance = 0;
@@ -105,10 +107,15 @@ relayd.define("reading/affordances.js", ({ require, module }) => {
           !isOneOfLikeRows(element, listener === "press"))
       )
         return "";
+      if (isSeparator(element)) return "";
       return at.grabs || (listener === "press" && !at.pointer) ? "draggable" : "clickable";
     }
     return "";
   }
+
+  /** @param {Element} row */
+  const isSeparator = (row) =>
+    !/\S/.test(row.textContent ?? "") && !Element.prototype.querySelector.call(row, "img,svg,[style]");
 
   /**
    * @param {Element} element

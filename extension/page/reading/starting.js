@@ -12,8 +12,8 @@ relayd.define("reading/starting.js", ({ require, module }) => {
   const MAX_SPLASH_TEXT = 60;
   const LOADING_TEXT = /^(loading|starting|please wait)\b.{0,30}$/i;
   // An application loads many files as it starts, and pauses between them to run them.
-  const MIN_FILES = 10;
-  const MAX_PAUSE_MS = 1500;
+  const MIN_FILES = 5;
+  const MAX_PAUSE_MS = 5000;
   const SHORT_PAUSE_MS = 500;
   const MAX_SETTLING_MS = 5000;
 
@@ -24,7 +24,7 @@ relayd.define("reading/starting.js", ({ require, module }) => {
   function startPhase() {
     if (performance.now() > MAX_START_MS || !selectIn(document, "script")[0]) return "";
     const texts = splashTextsOf(pageRoot());
-    if (texts?.every((text) => LOADING_TEXT.test(text))) return "starting";
+    if (texts?.length === 0 || texts?.some((text) => LOADING_TEXT.test(text))) return "starting";
     if (!isLoadingFiles(MAX_PAUSE_MS)) return "";
     const panes = [opaqueCover(), selectIn(document, "main,[role=main]")[0]];
     if (texts || panes.some((pane) => pane && splashTextsOf(pane)?.length === 0)) return "starting";

@@ -6,9 +6,11 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
   const { wordSet } = require("../dom/strings.js");
   const { enclosingElement } = require("../dom/tree.js");
   const { resolveVisibility } = require("../dom/visibility.js");
+  const { maskText } = require("../masking/masked-text.js");
   const { isSecretField } = require("../masking/secrets.js");
   const { contentsOf } = require("./contents.js");
   const { shapeNameOf } = require("./diagrams.js");
+  const { parseGeneratedContent } = require("./generated-content.js");
   const { nameHintOf } = require("./names.js");
   const { FORM_FIELD_TAGS } = require("./states.js");
 
@@ -29,13 +31,25 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
     const shapeName = element instanceof SVGElement && shapeNameOf(element);
     if (shapeName) return shapeName;
     const label = FIELD_ROLES.has(role) ? labelBefore(element) : "";
-    const shown = label || (role === "combobox" ? shownChoiceOf(element) : "");
+    const shown = label || (role === "combobox" ? shownChoiceOf(element) : drawnPlaceholderOf(element));
     // A list of options explains itself.
     if (shown || role === "listbox") return { name: shown, guessed: false };
     const name = getComputedStyle(element).cursor?.endsWith("resize")
       ? "resize"
       : nameHintOf(element, role !== "textbox");
     return { name, guessed: name !== "" };
+  }
+
+  /**
+   * A rich editor has no placeholder attribute, and draws one before itself or its first paragraph.
+   * @param {Element} element
+   */
+  function drawnPlaceholderOf(element) {
+    if (!(element instanceof HTMLElement && element.isContentEditable)) return "";
+    const drawn = [element, element.firstElementChild ?? element].map(
+      (each) => parseGeneratedContent(getComputedStyle(each, "::before").content).text,
+    );
+    return maskText(drawn.find(Boolean) ?? "").trim();
   }
 
   /**

@@ -86,7 +86,7 @@ func TestForm(t *testing.T) {
 	))
 	j.do("drag", Obj{"from": at(`"Tiree"`), "to": at(`"Mull"`)})
 	j.do("click", at(`button "Station"`))
-	WantIn(t, j.do("click", at(`button "Copy voucher"`)), "SEA-2041")
+	WantIn(t, j.do("click", at(`button "copy"`)), "SEA-2041")
 	j.batch(step("click", at(`textbox "Voucher code"`)), step("press", Obj{"key": "Control+v"}))
 	WantIn(t, j.do("click", at(`button "Book"`)), "Booked")
 

@@ -46,9 +46,11 @@ func runACommand(t *testing.T, lab *server) {
 	j := begin(t, "JupyterLab: run a command in the terminal", 4, 4)
 	j.openLab(lab, "terminal")
 	j.do("click", at(`button "Terminal"`))
+	// JupyterLab drops the keys that come before its shell has connected, so the agent looks for the prompt.
+	Eventually(t, "the shell shows its prompt", func() bool { return strings.ContainsAny(j.do("read_page", at(`textbox "Terminal input"`)), "$#") })
 	j.do("type", Obj{"selector": `textbox "Terminal input"`, "text": "echo $((6 * 7)) | tee answer.txt", "submit": true})
-	Eventually(t, "the shell has written the file", func() bool { return lab.get("/api/contents/answer.txt").Text("content") == "42\n" })
 	WantIn(t, j.do("read_page", at(`textbox "Terminal input"`)), "\n42")
+	WantEqual(t, lab.get("/api/contents/answer.txt").Text("content"), "42\n")
 }
 
 func readALongFile(t *testing.T, lab *server) {

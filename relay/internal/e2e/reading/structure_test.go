@@ -56,6 +56,8 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 		{"a form", `<form data-on=click><p>Join us</p><button>Go</button></form>`, "form\n \"Join us\"\n button \"Go\" [e]"},
 		{"the fields of a form", `<form data-on=click><div class=field><label for=u>User</label><input id=u></div><div class=field><p>Terms</p></div></form>`,
 			"form\n textbox \"User\" [e]\n \"Terms\""},
+		{"a separator", `<ul onclick=""><li>Cut<li><hr><li>Quit</ul>`, "list\n listitem \"Cut\" [e] clickable\n listitem \"Quit\" [e] clickable"},
+		{"a drawn placeholder", `<style>.notes::before{content:"Your notes"}</style><div class=notes contenteditable></div>`, `textbox "Your notes" [e]`},
 		{"a focus trap", `<div tabindex=0></div>`, ""},
 		{"an empty cell", `<div role=grid style="height:9px;overflow:auto"><div role=row><div role=gridcell tabindex=-1></div></div></div>`,
 			"grid \"\" [e] scrollable\n row\n  gridcell \"\" [e]"},
