@@ -39,7 +39,7 @@ func runACell(t *testing.T, lab *server) {
 	cell := lab.get("/api/contents/answer.ipynb")
 	WantEqual(t, []any{cell.Get("content.cells.0.source"), cell.Get("content.cells.0.outputs.0.text")}, "[print(6 * 7) 42\n]")
 	WantEqual(t, file.Get("result.name"), "answer.ipynb")
-	WantEqual(t, string(j.agent.Downloaded(receipt.Text("result.download.id"))), string(Must(os.ReadFile(filepath.Join(lab.dir, "work", "answer.ipynb")))))
+	WantEqual(t, string(j.agent.Downloaded(receipt.Text("result.download.id"))), string(Must(os.ReadFile(filepath.Join(lab.dir, "answer.ipynb")))))
 }
 
 func runACommand(t *testing.T, lab *server) {
@@ -49,8 +49,8 @@ func runACommand(t *testing.T, lab *server) {
 	// JupyterLab drops the keys that come before its shell has connected, so the agent looks for the prompt.
 	Eventually(t, "the shell shows its prompt", func() bool { return strings.ContainsAny(j.do("read_page", at(`textbox "Terminal input"`)), "$#") })
 	j.do("type", Obj{"selector": `textbox "Terminal input"`, "text": "echo $((6 * 7)) | tee answer.txt", "submit": true})
+	Eventually(t, "the shell has written the file", func() bool { return lab.get("/api/contents/answer.txt").Text("content") == "42\n" })
 	WantIn(t, j.do("read_page", at(`textbox "Terminal input"`)), "\n42")
-	WantEqual(t, lab.get("/api/contents/answer.txt").Text("content"), "42\n")
 }
 
 func readALongFile(t *testing.T, lab *server) {
@@ -58,7 +58,7 @@ func readALongFile(t *testing.T, lab *server) {
 	for i := range 100 {
 		fmt.Fprintf(&source, "def tide%d(hour):\n    if hour:\n        return hour + %d\n", i, i)
 	}
-	lab.write(t, "work/tides.py", source.String())
+	lab.write(t, "tides.py", source.String())
 	j := begin(t, "JupyterLab: read a 300-line file", 3, 4)
 	j.score.goalBytes += source.Len()
 	j.openLab(lab, "file/tree/tides.py")

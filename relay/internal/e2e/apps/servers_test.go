@@ -126,9 +126,8 @@ const jupyterToken = "test-token"
 func startJupyterLab(t *testing.T) *server {
 	s := newServer(t)
 	s.header.Set("Authorization", "token "+jupyterToken)
-	s.write(t, "work/.keep", "")
 	s.run(t, s.command(installed("jupyter-lab"), "--allow-root", "--no-browser", "--ip=127.0.0.1", fmt.Sprint("--port=", s.port),
-		"--ServerApp.root_dir=work", "--IdentityProvider.token="+jupyterToken, "--LabApp.news_url=", "--LabApp.extension_manager=readonly",
+		"--ServerApp.root_dir="+s.dir, "--IdentityProvider.token="+jupyterToken, "--LabApp.news_url=", "--LabApp.extension_manager=readonly",
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"), "/api/status")
 	return s
 }
