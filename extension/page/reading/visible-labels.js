@@ -36,7 +36,7 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
     if (shown || role === "listbox") return { name: shown, guessed: false };
     const name = getComputedStyle(element).cursor?.endsWith("resize")
       ? "resize"
-      : nameHintOf(element, role !== "textbox");
+      : nameHintOf(element, role !== "textbox" && role !== "searchbox");
     return { name, guessed: name !== "" };
   }
 
