@@ -8,6 +8,7 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
   const { attrOf, firstChildOf, hasMoreElementsThan, shadowRootOf, tagOf } = require("../dom/nodes.js");
   const { clipText, withoutWhiteSpace } = require("../dom/strings.js");
   const { showsOwnText } = require("../dom/visibility.js");
+  const { maskText } = require("../masking/masked-text.js");
   const { contentsOf } = require("./contents.js");
   const { nameOf } = require("./names.js");
   const { CONTROL_ROLES, roleOf } = require("./roles.js");
@@ -53,7 +54,7 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
     const identity = identityOf(element, role, fromContent);
     const states = statesOf(element, role) ?? [];
     let value = role === "link" && tagOf(element) === "a" ? undefined : currentValueOf(element, role);
-    let name = ownText ?? withoutEcho(identity.name, element);
+    let name = ownText ?? withoutAccessKey(withoutEcho(identity.name, element), element);
     if (fromContent && !isCell) name = clipText(name, MAX_INFERRED_NAME);
     if (role && affordance && !(isCell && affordance === "clickable")) states.push(affordance);
     if (
@@ -137,6 +138,17 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
   function withoutEcho(name, element) {
     const half = name.slice(0, name.length >> 1);
     return half && name === `${half} ${half}` && contentsOf(element).lines.join(" ") === half ? half : name;
+  }
+
+  /**
+   * A tooltip often ends in the control's shortcut, as in "Edit [e]", or is nothing else.
+   * @param {string} name
+   * @param {Element} element
+   */
+  function withoutAccessKey(name, element) {
+    const key = name.endsWith("]") && attrOf(element, "accesskey");
+    if (!key || !name.toLowerCase().endsWith(`[${key.toLowerCase()}]`)) return name;
+    return name.slice(0, -key.length - 2).trimEnd() || maskText(attrOf(element, "placeholder") ?? "");
   }
 
   /** @param {Element} element */

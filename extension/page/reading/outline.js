@@ -65,10 +65,12 @@ relayd.define("reading/outline.js", ({ require, module }) => {
     if (CONTROL_ROLES.has(role)) return controlItem(element, role, "");
     const visibility = resolveVisibility(element);
     const affordance = visibility ? affordanceOf(element, tagOf(element), visibility) : "";
-    return (
-      (visibility && affordance && inferredItem(visibility, role, affordance)) ||
-      controlItem(element, role, affordance)
-    );
+    const inferred = visibility && affordance && inferredItem(visibility, role, affordance);
+    const item = inferred || controlItem(element, role, affordance);
+    // Plain text has no name, and a receipt must still show what was hit.
+    if (!item.name && visibility && !affordance && !hasMoreElementsThan(element, 0))
+      item.name = clipText(contentsOf(element, visibility).lines.join(" "), MAX_INFERRED_NAME);
+    return item;
   }
 
   /** @implements {Visitor} */
