@@ -5,10 +5,12 @@ package entrances
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -62,7 +64,7 @@ func TestTheRealProgram(t *testing.T) {
 		i := InstallRelayd(t, program)
 		out := string(i.Run(t, "demo"))
 		WantEqual(t, strings.Count(out, `"success": true`), strings.Count(out, "POST "))
-		WantIn(t, out, `textbox "Book" [e`, `│ + checkbox "Gift wrap"`,
+		WantIn(t, out, `textbox "Book" [e`, `│ ~ checkbox "Gift wrap"`,
 			`│ "Order received: Tide Tables, by courier, gift-wrapped."`, "Done.")
 		WantEqual(t, len(Must(os.ReadDir(i.Temp))), 0)
 		WantEqual(t, len(Must(os.ReadDir(i.Home))), 1)
@@ -75,9 +77,17 @@ func TestARevokedSessionsTabs(t *testing.T) {
 		r, s := Managed(t), NewSite(t)
 		a, other := r.Agent(t), r.Agent(t)
 		other.Open(s.Page("Another session's"))
-		a.Open(s.Page(`<script>onpagehide = () => navigator.sendBeacon("/closed")</script>`))
+		// Chrome may skip a closing page's handlers, but always drops its connections.
+		var dropped atomic.Bool
+		s.HandleFunc("/open", func(_ http.ResponseWriter, request *http.Request) {
+			<-request.Context().Done()
+			dropped.Store(true)
+		})
+		a.Open(s.Page(`<script>onload = () => fetch("/open")</script>`))
+		s.AwaitRequestFor(t, "a.test/open")
+		WantEqual(t, dropped.Load(), false)
 		Check(t, r.Owner.Revoke(context.Background(), a.SessionID))
-		Eventually(t, "the tab has closed", func() bool { return len(s.Received("a.test/closed")) > 0 })
+		Eventually(t, "the tab has closed", dropped.Load)
 		WantEqual(t, other.VisibleText(), "Another session's")
 	})
 
