@@ -81,7 +81,11 @@ relayd.define("extraction/columns.js", ({ require, module }) => {
         for (const [at, cell] of this.#place(row)) above.set(at, (above.get(at) ?? new Set()).add(cell));
       }
       for (const [at, cells] of above) {
-        const parts = [...cells].map(({ text }) => text.replace(/\s+/g, " ").trim());
+        // What was typed into a column's filter is no part of its name.
+        const titles = [...cells].filter(
+          ({ element }, i) => i === 0 || !element.querySelector("input,select"),
+        );
+        const parts = titles.map(({ text }) => text.replace(/\s+/g, " ").trim());
         this.names.set(at, parts.filter(Boolean).join(" / "));
       }
       this.#spanning.clear();

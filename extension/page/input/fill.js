@@ -29,7 +29,8 @@ relayd.define("input/fill.js", ({ require, module }) => {
   } = require("./fields.js");
   const { exchangeText } = require("./synthetic.js");
   const { isDelivered } = require("./value-match.js");
-  const { driverFor, standInFor } = require("./widgets.js");
+  const { standInFor } = require("../reading/visible-labels.js");
+  const { driverFor } = require("./widgets.js");
 
   /** @type {Element[]} The fields of the current action. Refs would not do, as input can rename a field. */
   const targetFields = [];

@@ -84,23 +84,6 @@ relayd.define("input/widgets.js", ({ require, module }) => {
   }
 
   /**
-   * A page that draws its own menu may keep the value in a select that nobody sees.
-   * @param {Element} field
-   * @returns {Element} the combobox that stands for it, or else the field
-   */
-  function standInFor(field) {
-    if (!(field instanceof HTMLSelectElement) || field.getBoundingClientRect().width > 1) return field;
-    const selector = "[role=combobox]:not(select)";
-    const beside = field.nextElementSibling;
-    const drawn = beside?.querySelector("select")
-      ? null
-      : beside?.matches(selector)
-        ? beside
-        : beside?.querySelector(selector);
-    return field.closest(selector) ?? drawn ?? field;
-  }
-
-  /**
    * Refuses, before anything has changed, a value that a widget surely cannot take.
    * @param {Element} field
    * @param {string[]} values
@@ -139,5 +122,5 @@ relayd.define("input/widgets.js", ({ require, module }) => {
     throw rejected(field, `takes a number from ${Number(min)} to ${Number(max)}`, "Give one in that range.");
   }
 
-  module.exports = { driverFor, standInFor };
+  module.exports = { driverFor };
 });

@@ -41,6 +41,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
   const { editorLinesOf } = require("./editor-lines.js");
   const { CONTROL_ROLES, implicitRoleOf, roleOf } = require("./roles.js");
   const { currentValueOf, statesOf, validationMessageOf } = require("./states.js");
+  const { standInFor } = require("./visible-labels.js");
   const { keepsSpaces, shownText, VisibleWalk } = require("./visible-walk.js");
 
   const MAX_OPTIONS = 50;
@@ -107,6 +108,7 @@ relayd.define("reading/outline.js", ({ require, module }) => {
         nameText,
         cellStart: -1,
       };
+      if (tag === "select" && standInFor(element) !== element) visibility = { ...visibility, visible: false };
       const role = !visibility.visible
         ? ""
         : visibility.plain

@@ -39,7 +39,9 @@ relayd.define("reading/starting.js", ({ require, module }) => {
     const outline = new Outline();
     const walk = new VisibleWalk(root, outline);
     const texts = () =>
-      outline.items.filter(({ role, name }) => name && role !== "progressbar").map(({ name }) => name);
+      outline.items
+        .filter(({ role, name }) => name && role !== "progressbar" && role !== "main")
+        .map(({ name }) => name);
     const showsContent = () =>
       outline.items.some(({ element }) => element) || texts().join("").length > MAX_SPLASH_TEXT;
     walk.run(() => walk.elements > MAX_SPLASH_ELEMENTS || showsContent());

@@ -121,5 +121,22 @@ relayd.define("reading/visible-labels.js", ({ require, module }) => {
     );
   }
 
-  module.exports = { fallbackNameOf, showsTick, shownChoiceOf };
+  /**
+   * A page that draws its own menu may keep the value in a select that nobody sees.
+   * @param {Element} field
+   * @returns {Element} the combobox that stands for it, or else the field
+   */
+  function standInFor(field) {
+    if (!(field instanceof HTMLSelectElement) || field.getBoundingClientRect().width > 1) return field;
+    const selector = "[role=combobox]:not(select)";
+    const beside = field.nextElementSibling;
+    const drawn = beside?.querySelector("select")
+      ? null
+      : beside?.matches(selector)
+        ? beside
+        : beside?.querySelector(selector);
+    return field.closest(selector) ?? drawn ?? field;
+  }
+
+  module.exports = { fallbackNameOf, showsTick, shownChoiceOf, standInFor };
 });

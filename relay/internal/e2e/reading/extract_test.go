@@ -53,6 +53,7 @@ func TestExtractPutsCellsInTheirColumns(t *testing.T) {
 			<tfoot><tr><td>All<td colspan=2>9</tfoot>
 			<tbody><tr><th rowspan=2>North<td>1<td><tr><td><td>2<tr hidden><td>Unseen<td>0<td>0
 			<tr><td>South and the many islands that lie off its coast, near and far<td>a<br>b<td><b>c</b>d <i hidden>unseen</i></table>
+		<table id=filters><thead><tr><th>Port<tr><th><input value=Ob></thead><tr><td>Oban</table>
 		<table id=plain><tr><td>x<td>1<tr><td>x<td>1</table>
 		<table id=fields><tr><th>Who<th>Key<th>On<tr><td><a href="http://c.test/u?token=abcdef0123456789">Ann</a>
 			<td><input type=password value=hunter2secret><td><input type=checkbox checked><tr><td>=1+1<td>hunter2secret<td><input value=-3></table>

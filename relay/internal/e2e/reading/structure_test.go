@@ -60,6 +60,8 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 		{"a drawn placeholder", `<style>.notes::before{content:"Your notes"}</style><div class=notes contenteditable></div>`, `textbox "Your notes" [e]`},
 		{"access keys", `<a href=# accesskey=e title="Edit [e]"><img width=9 height=9 alt=""></a><input accesskey=f title="[F]" placeholder=Search>`,
 			"link \"Edit\" [e]\ntextbox \"Search\" [e]"},
+		{"a select behind its own menu", `<select style="position:absolute;width:1px;padding:0;border:0"><option>Oban</select><div role=combobox aria-label=Port>Oban</div>`,
+			`combobox "Port" [e] ="Oban"`},
 		{"a focus trap", `<div tabindex=0></div>`, ""},
 		{"an empty cell", `<div role=grid style="height:9px;overflow:auto"><div role=row><div role=gridcell tabindex=-1></div></div></div>`,
 			"grid \"\" [e] scrollable\n row\n  gridcell \"\" [e]"},
