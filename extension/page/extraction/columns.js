@@ -82,9 +82,7 @@ relayd.define("extraction/columns.js", ({ require, module }) => {
       }
       for (const [at, cells] of above) {
         // What was typed into a column's filter is no part of its name.
-        const titles = [...cells].filter(
-          ({ element }, i) => i === 0 || !element.querySelector("input,select"),
-        );
+        const titles = [...cells].filter(({ heads, hasField }) => heads || !hasField);
         const parts = titles.map(({ text }) => text.replace(/\s+/g, " ").trim());
         this.names.set(at, parts.filter(Boolean).join(" / "));
       }

@@ -11,6 +11,7 @@
  * @property {string} text
  * @property {string} link
  * @property {boolean} [heads] It is marked up as a header.
+ * @property {boolean} [hasField]
  * @property {number} [column] Where the page says that it belongs.
  * @property {string} [key] What a field has in common with its like in other cards.
  * @property {string} [standIn] An image's name or a control's state, for a cell without text.
@@ -198,6 +199,7 @@ relayd.define("extraction/drawn-rows.js", ({ require, module }) => {
       if ((plain && !isField && !/^(img|progress|meter)$/.test(tag)) || isSecretField(element)) return;
       const role = roleOf(element);
       const value = cell.heads ? "" : currentValueOf(element, role);
+      cell.hasField ||= isField;
       if (isField && value) this.#write(cell, value);
       else if (role === "img") cell.standIn ||= nameOf(element, role);
       else if (!cell.heads) cell.standIn ||= value || checkedKeyword(element, role);

@@ -20,7 +20,7 @@ func TestJupyterLab(t *testing.T) {
 
 // openLab gives each job a workspace of its own, so that it finds no tabs of another.
 func (j *job) openLab(lab *server, workspace string) {
-	j.batch(step("open_tab", Obj{"url": lab.url + "/lab/workspaces/" + workspace + "?token=" + jupyterToken}), step("snapshot", nil))
+	j.batch(step("open_tab", Obj{"url": lab.url + "/lab/workspaces/" + workspace + "?token=" + jupyterToken}), step("snapshot", controls))
 }
 
 func runACell(t *testing.T, lab *server) {
@@ -62,5 +62,5 @@ func readALongFile(t *testing.T, lab *server) {
 	j := begin(t, "JupyterLab: read a 300-line file", 3, 4)
 	j.score.goalBytes += source.Len()
 	j.openLab(lab, "file/tree/tides.py")
-	WantIn(t, j.do("read_page", at(`tabpanel "tides.py" >> textbox`)), lab.get("/api/contents/tides.py").Text("content"))
+	WantIn(t, j.do("read_page", at("textbox")), lab.get("/api/contents/tides.py").Text("content"))
 }

@@ -53,7 +53,7 @@ func TestExtractPutsCellsInTheirColumns(t *testing.T) {
 			<tfoot><tr><td>All<td colspan=2>9</tfoot>
 			<tbody><tr><th rowspan=2>North<td>1<td><tr><td><td>2<tr hidden><td>Unseen<td>0<td>0
 			<tr><td>South and the many islands that lie off its coast, near and far<td>a<br>b<td><b>c</b>d <i hidden>unseen</i></table>
-		<table id=filters><thead><tr><th>Port<tr><th><input value=Ob></thead><tr><td>Oban</table>
+		<table id=filters><thead><tr><th>Port<tr><td><input value=Ob></thead><tr><td>Oban</table>
 		<table id=plain><tr><td>x<td>1<tr><td>x<td>1</table>
 		<table id=fields><tr><th>Who<th>Key<th>On<tr><td><a href="http://c.test/u?token=abcdef0123456789">Ann</a>
 			<td><input type=password value=hunter2secret><td><input type=checkbox checked><tr><td>=1+1<td>hunter2secret<td><input value=-3></table>
@@ -66,6 +66,7 @@ func TestExtractPutsCellsInTheirColumns(t *testing.T) {
 		want    string
 	}{
 		{Obj{}, "Region|Sales / Q1|Sales / Q2; North|1|; North||2; South and the many islands that lie off its coast, near and far|a\nb|cd; All|9|9"},
+		{Obj{"selector": "#filters"}, "Port; Oban"},
 		{Obj{"selector": "#plain"}, "column 1|column 2; x|1; x|1"},
 		{Obj{"selector": "#grid"}, "A|B; |only b"},
 		{Obj{"selector": "#cards", "links": true}, "title|badge|price|title link; Mug|Sale|4 EUR|http://c.test/1; Jug||7 EUR|http://c.test/2"},
