@@ -24,15 +24,16 @@ RACE_FLAGS := -race -gcflags=all=-dwarf=false
 E2E := $(shell go list -m)/relay/internal/e2e
 # Packages start in the order given, so the slowest come first.
 SLOWEST := $(E2E)/policy $(E2E)/entrances $(E2E)/reading $(E2E)/acting $(E2E)/soak $(E2E)/observing
-# The race detector gets one short browser package, and every other package whose imports suggest concurrency.
+# `make race` has one short browser package, and every other package whose imports suggest concurrency.
 CONCURRENT := {{range .Imports}}{{if eq . "context" "sync" "sync/atomic"}}{{$$.ImportPath}} {{end}}{{end}}
 RACE_PACKAGES = $(E2E)/connection $(filter-out $(E2E)% %/jstests,$(sort $(shell go list -f '$(CONCURRENT)' ./...)))
-PLAIN_PACKAGES = $(SLOWEST) $(filter-out $(SLOWEST) $(RACE_PACKAGES) %/jstests,$(shell go list ./...))
-# These push megabytes through one call at a time, which the race detector slows tenfold, so they run without it.
+# The race detector needs a second build of all that it covers, so `make test` has only a slice.
+RACE_SLICE := ./pairing
+PLAIN_PACKAGES = $(SLOWEST) $(filter-out $(SLOWEST) %/jstests,$(shell go list ./...))
+# These push megabytes through one call at a time, which the race detector slows tenfold, so it skips them.
 BULK_TESTS := TestBatchResultsAreBounded|TestContextStaysBoundedOver200Steps|TestBadFilesAreRefused|TestDownloadComesInChunks
-BULK_PACKAGES = $(sort $(dir $(shell grep -rlE --include='*_test.go' --exclude-dir=node_modules 'func ($(BULK_TESTS))' .)))
 
-.PHONY: build demo dist test test-tools test-build test-js test-race test-plain soak apps release-check lint fuzz bench bench-peers node-modules
+.PHONY: build demo dist test test-tools test-build test-js test-race test-plain race soak apps release-check lint fuzz bench bench-peers node-modules
 
 build:
 	go build -o bin/ ./cmd/relayd
@@ -56,16 +57,17 @@ test-tools: $(NPM_STAMP)
 
 # This waits for gotestsum, whose build fills the cache with the standard library. The compiler is faster with fewer collections.
 test-build: $(GOTESTSUM)
-	@GOGC=400 CGO_ENABLED=1 .ci/phase build-race go list $(RACE_FLAGS) -export -deps -test -f '{{""}}' $(RACE_PACKAGES)
-	@GOGC=400 .ci/phase build-plain go list -export -deps -test -f '{{""}}' ./...
+	@GOGC=400 .ci/phase build go list -export -deps -test -f '{{""}}' ./...
 
 test-js: $(GOTESTSUM)
 	@GOGC=400 .ci/phase test-js $(GO_TEST) ./jstests
 
-# What the tests build themselves needs no cgo.
 test-race: $(GOTESTSUM) test-tools
-	@CGO_ENABLED=1 .ci/phase test-race $(GO_TEST) $(RACE_FLAGS) -p 4 -exec 'env CGO_ENABLED=0' -skip '$(BULK_TESTS)' $(RACE_PACKAGES)
-	@.ci/phase test-bulk $(GO_TEST) -run '$(BULK_TESTS)' $(BULK_PACKAGES)
+	@GOGC=400 CGO_ENABLED=1 .ci/phase test-race $(GO_TEST) $(RACE_FLAGS) $(RACE_SLICE)
+
+# What the tests build themselves needs no cgo.
+race: $(GOTESTSUM) test-tools
+	@CGO_ENABLED=1 $(GO_TEST) $(RACE_FLAGS) -p 4 -exec 'env CGO_ENABLED=0' -skip '$(BULK_TESTS)' $(RACE_PACKAGES)
 
 # A browser test waits about as long as it computes, so three packages keep two cores busy.
 test-plain: $(GOTESTSUM) test-tools

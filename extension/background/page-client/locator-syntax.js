@@ -15,6 +15,8 @@ const LINE = new RegExp(
 const ATTRIBUTE = String.raw`\[\s*([a-z]+)\s*(?:=\s*(?:(${STRING})\s*[is]?|([^\]"']*?)))?\s*\]`;
 const ROLE_WITH_ATTRIBUTES = new RegExp(`^role=([a-z]+)((?:${ATTRIBUTE})*)$`, "is");
 const WHOLE_STRING = new RegExp(`^(?:${STRING})$`, "s");
+const ROLE_AND_NO_TAG =
+  /^(alert|alertdialog|checkbox|combobox|grid|heading|list|listbox|menubar|navigation|region|searchbox|slider|status|tablist|tabpanel|textbox|toolbar|tree)$/;
 const ESCAPED = /** @type {Record<string, string>} */ ({ n: "\n", t: "\t", r: "\r", f: "\f", b: "\b" });
 
 /** @param {string} text with JSON's escapes if it is in quotes */
@@ -94,5 +96,7 @@ export function parseLocator(selector) {
   if (sources.includes("")) throw malformed(selector);
   const steps = sources.map(stepOf);
   if (steps[0].nth !== undefined) throw malformed(selector);
-  return steps.length === 1 && steps[0].css === sources[0] ? null : steps;
+  return steps.length === 1 && steps[0].css === sources[0] && !ROLE_AND_NO_TAG.test(sources[0])
+    ? null
+    : steps;
 }

@@ -35,8 +35,9 @@ relayd.define("reading/undrawn.js", ({ require, module }) => {
     }
     const declared = visibility.plain ? "" : declaredShortfall(element);
     if (declared || !RESERVED_ROOM.test(attrOf(element, "style") ?? "")) return declared;
-    // An editor has a note of its own.
-    if (Element.prototype.closest.call(element, "[contenteditable][role=textbox]")) return "";
+    // An editor has a note of its own, and its line numbers are marked as decoration.
+    if (Element.prototype.closest.call(element, "[contenteditable][role=textbox],[aria-hidden=true]"))
+      return "";
     const counted = Element.prototype.closest.call(element, "[aria-rowcount]");
     return !(counted && declaredShortfall(counted)) && reservesRoomForRows(visibility) ? SOME_ROWS : "";
   }

@@ -42,7 +42,7 @@ func TestUploadsArriveWhole(t *testing.T) {
 	WantNotIn(t, a.VisibleText(), "first.png")
 	a.Do("upload", Obj{"selector": "#visible", "files": both})
 	a.Do("wait", Obj{"text": firstReport + " " + secondReport})
-	WantIn(t, a.Do("click", Obj{"selector": "#opener"}).Raw, "Use upload")
+	WantIn(t, a.Do("click", Obj{"selector": "#opener"}).Raw, "Use `upload`")
 }
 
 func TestDownloadsAreReadBack(t *testing.T) {

@@ -62,6 +62,8 @@ func TestASnapshotKeepsStructure(t *testing.T) {
 			"link \"Edit\" [e]\ntextbox \"Search\" [e]"},
 		{"a select behind its own menu", `<select style="position:absolute;width:1px;padding:0;border:0"><option>Oban</select><div role=combobox aria-label=Port>Oban</div>`,
 			`combobox "Port" [e] ="Oban"`},
+		{"an editor's lines", `<div contenteditable role=textbox aria-label=Code data-on=pointerdown><div class=l>a</div><div class=l>b</div></div>`,
+			"textbox \"Code\" [e]\n \"a\"\n \"b\""},
 		{"a focus trap", `<div tabindex=0></div>`, ""},
 		{"an empty cell", `<div role=grid style="height:9px;overflow:auto"><div role=row><div role=gridcell tabindex=-1></div></div></div>`,
 			"grid \"\" [e] scrollable\n row\n  gridcell \"\" [e]"},
