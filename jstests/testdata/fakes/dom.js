@@ -61,6 +61,9 @@ class Node {
     return collection(this._descendants().filter((node) => node._tag && (tag === "*" || node._tag === tag)));
   }
   querySelectorAll(selector) {
+    const [, childTag] = /^:scope > (\w+)$/.exec(selector) ?? [];
+    if (childTag)
+      return this._descendants().filter((node) => node._parent === this && node._tag === childTag);
     const wanted = selector.split(",").map((part) => /^ ?(\w+)(?:\[(\w+)\])?$/.exec(part));
     if (wanted.includes(null)) throw new Error(`The fake DOM cannot search for ${selector}.`);
     return this._descendants().filter((node) =>
@@ -257,6 +260,9 @@ class Document extends Node {
     return new TreeWalker(root);
   }
   querySelectorAll(selector) {
+    const [, childTag] = /^:scope > (\w+)$/.exec(selector) ?? [];
+    if (childTag)
+      return this._descendants().filter((node) => node._parent === this && node._tag === childTag);
     return hostQuerySelectorAll(selector).map((index) => this._parsed[index]);
   }
   /** Matches against the page as it was parsed, so it does not see later changes. */

@@ -9,7 +9,6 @@ import (
 
 const giteaPassword = "made-up-Pa55word"
 
-func controlsOf(locator string) Obj { return with(at(locator), "interactive", true) }
 
 var controls = Obj{"interactive": true}
 
