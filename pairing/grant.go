@@ -23,6 +23,7 @@ type Grant struct {
 	Name          string
 	Scopes, Allow []string
 	Strict        bool
+	Writes        string
 	Browser       string
 	ExtensionID   string
 }
@@ -31,7 +32,7 @@ func (g Grant) check() error {
 	if len(g.Scopes) > maxScopes {
 		return fail(ErrInvalid, "there are %d scopes; give at most %d", len(g.Scopes), maxScopes)
 	}
-	labels := [][2]string{{"name", g.Name}, {"browser name", g.Browser}, {"extension id", g.ExtensionID}}
+	labels := [][2]string{{"name", g.Name}, {"write mode", g.Writes}, {"browser name", g.Browser}, {"extension id", g.ExtensionID}}
 	for _, scope := range g.Scopes {
 		labels = append(labels, [2]string{"scope", scope})
 	}
@@ -80,7 +81,7 @@ func (g Grant) clone() Grant {
 }
 
 func (g Grant) equal(other Grant) bool {
-	return g.Name == other.Name && g.Strict == other.Strict && g.Browser == other.Browser &&
+	return g.Name == other.Name && g.Strict == other.Strict && g.Writes == other.Writes && g.Browser == other.Browser &&
 		g.ExtensionID == other.ExtensionID && sameSet(g.Scopes, other.Scopes) && sameSet(g.Allow, other.Allow)
 }
 

@@ -58,6 +58,7 @@ type grantRecord struct {
 	Scopes      []string `json:"scopes"`
 	Allow       []string `json:"allow"`
 	Strict      bool     `json:"strict,omitempty"`
+	Writes      string   `json:"writes,omitempty"`
 	Browser     string   `json:"browser,omitempty"`
 	ExtensionID string   `json:"extension_id,omitempty"`
 }

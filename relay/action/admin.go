@@ -2,16 +2,17 @@ package action
 
 // A TokenRequest asks the tokens route for a session.
 type TokenRequest struct {
-	SessionID   string   `json:"session_id,omitempty" max:"128" doc:"Minting a live id again keeps its tabs."`
-	ExtensionID string   `json:"extension_id,omitempty" max:"128" doc:"Another extension that may use the token."`
-	TTLMS       int64    `json:"ttl_ms,omitempty" clamp:"2000000000" doc:"Default 5 minutes; clamped."`
-	Name        string   `json:"name,omitempty" max:"128" doc:"What the user sees."`
-	Scopes      []Scope  `json:"scopes,omitempty" enum:"read,navigate,act,script,state,watch" min:"1" max:"16"`
-	Allow       []string `json:"allow,omitempty" min:"1" max:"256" doc:"The session's own allowlist."`
-	Strict      bool     `json:"strict,omitempty" doc:"Apply the allowlists to subresources too."`
-	Browser     string   `json:"browser,omitempty" max:"128"`
-	Key         bool     `json:"key,omitempty" doc:"A token that lasts until it is revoked."`
-	Resume      bool     `json:"resume,omitempty" doc:"Refuse to start the session again if it was revoked."`
+	SessionID   string    `json:"session_id,omitempty" max:"128" doc:"Minting a live id again keeps its tabs."`
+	ExtensionID string    `json:"extension_id,omitempty" max:"128" doc:"Another extension that may use the token."`
+	TTLMS       int64     `json:"ttl_ms,omitempty" clamp:"2000000000" doc:"Default 5 minutes; clamped."`
+	Name        string    `json:"name,omitempty" max:"128" doc:"What the user sees."`
+	Scopes      []Scope   `json:"scopes,omitempty" enum:"read,navigate,act,script,state,watch" min:"1" max:"16"`
+	Allow       []string  `json:"allow,omitempty" min:"1" max:"256" doc:"The session's own allowlist."`
+	Strict      bool      `json:"strict,omitempty" doc:"Apply the allowlists to subresources too."`
+	Writes      WriteMode `json:"writes,omitempty" enum:"ask,deny,allow" doc:"What becomes of changes to a site's data. Default: what the user chose for the site, and allow in the managed browser."`
+	Browser     string    `json:"browser,omitempty" max:"128"`
+	Key         bool      `json:"key,omitempty" doc:"A token that lasts until it is revoked."`
+	Resume      bool      `json:"resume,omitempty" doc:"Refuse to start the session again if it was revoked."`
 }
 
 // A RefreshRequest trades a refresh token for new tokens.
@@ -55,16 +56,17 @@ type UnpairRequest struct {
 
 // A Session is one agent's identity and grant.
 type Session struct {
-	SessionID        string   `json:"session_id"`
-	Name             string   `json:"name"`
-	Scopes           []Scope  `json:"scopes"`
-	Allow            []string `json:"allow,omitempty"`
-	Strict           bool     `json:"strict"`
-	Browser          string   `json:"browser"`
-	Node             string   `json:"node,omitempty" doc:"The machine that has the browser, if it is another."`
-	ExtensionID      string   `json:"extension_id"`
-	Key              bool     `json:"key"`
-	LastUsedAtUnixMS int64    `json:"last_used_at_unix_ms"`
+	SessionID        string    `json:"session_id"`
+	Name             string    `json:"name"`
+	Scopes           []Scope   `json:"scopes"`
+	Allow            []string  `json:"allow,omitempty"`
+	Strict           bool      `json:"strict"`
+	Writes           WriteMode `json:"writes,omitempty"`
+	Browser          string    `json:"browser"`
+	Node             string    `json:"node,omitempty" doc:"The machine that has the browser, if it is another."`
+	ExtensionID      string    `json:"extension_id"`
+	Key              bool      `json:"key"`
+	LastUsedAtUnixMS int64     `json:"last_used_at_unix_ms"`
 }
 
 // An EndedSession is a session that has ended, with the grant that it had.

@@ -39,6 +39,8 @@ const (
 	CodeApprovalPending  Code = "approval_pending"
 	CodeDenied           Code = "denied"
 	CodePaused           Code = "paused"
+	CodeWriteHeld        Code = "write_held"
+	CodeWriteDenied      Code = "write_denied"
 	CodeOutcomeUnknown   Code = "outcome_unknown"
 )
 

@@ -170,7 +170,9 @@ func (w *Wait) check() error {
 
 // WaitResult is the result of wait.
 type WaitResult struct {
-	WaitedMS int64 `json:"waited_ms"`
+	WaitedMS int64    `json:"waited_ms"`
+	Write    *Write   `json:"write,omitempty" doc:"The held write that the user answered."`
+	Receipt  *Receipt `json:"receipt,omitempty" doc:"What followed from that write."`
 }
 
 func (w *Wait) timeout(asked, usual time.Duration) time.Duration {
@@ -178,7 +180,13 @@ func (w *Wait) timeout(asked, usual time.Duration) time.Duration {
 	return cmp.Or(asked, max(usual, time.Duration(w.MS)*time.Millisecond+margin))
 }
 
-func (r *WaitResult) describe(w *lines) { w.add("Waited %d ms.", r.WaitedMS) }
+func (r *WaitResult) describe(w *lines) {
+	w.add("Waited %d ms.", r.WaitedMS)
+	w.write("", r.Write)
+	if r.Receipt != nil {
+		r.Receipt.describeAny(w, true)
+	}
+}
 
 func (r *SnapshotResult) describe(w *lines) {
 	if r.Text == nil {

@@ -41,6 +41,7 @@ type Consequences struct {
 	Popup      *Popup         `json:"popup,omitempty"`
 	Download   *DownloadState `json:"download,omitempty"`
 	Blocked    *Blocked       `json:"blocked,omitempty"`
+	Write      *Write         `json:"write,omitempty"`
 }
 
 // An Element is what an action was aimed at.
@@ -116,7 +117,11 @@ func (r *Receipt) describeAny(w *lines, succeeded bool) {
 		}
 		w.add("%s contains %s", field.Ref, value)
 	}
-	w.consequences("", r.Consequences)
+	consequences := r.Consequences
+	if !succeeded {
+		consequences.Write = nil // the failure's message and hint tell of it
+	}
+	w.consequences("", consequences)
 	if r.Position != nil {
 		pane := ""
 		if s := r.Scrolled; s != nil {
@@ -146,4 +151,5 @@ func (w *lines) consequences(prefix string, c Consequences) {
 	if c.Blocked != nil {
 		w.add("%sThe allowlists blocked %s", prefix, c.Blocked.URL)
 	}
+	w.write(prefix, c.Write)
 }

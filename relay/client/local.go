@@ -198,6 +198,7 @@ func (l *localSession) completeGrant(ctx context.Context) (action.TokenRequest, 
 	if earlier.Name != earlier.SessionID {
 		grant.Name = cmp.Or(grant.Name, earlier.Name)
 	}
+	grant.Writes = cmp.Or(grant.Writes, earlier.Writes)
 	grant.Strict, grant.ExtensionID = grant.Strict || earlier.Strict, cmp.Or(grant.ExtensionID, earlier.ExtensionID)
 
 	chosen := grant.Browser != "" || (earlier.Browser != "" && !l.readShared().StandIn)

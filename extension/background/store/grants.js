@@ -15,6 +15,7 @@ const KEY = "relaydGrants";
  * @property {string[]} scopes
  * @property {string[] | null} allow
  * @property {boolean} strict
+ * @property {"ask" | "deny" | "allow"} [writes]
  * @property {boolean} own
  * @property {string} [parent] For a goal run, the key of the session that started it.
  * @property {{refs: number, tabs: number}} [issued] The highest numbers that any browser has given it.

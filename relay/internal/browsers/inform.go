@@ -62,7 +62,7 @@ func (r *Registry) syncState(l *Link) error {
 	for _, session := range r.sessionsOf(l) {
 		state.Sessions = append(state.Sessions, link.Session{
 			Key: session.Key, ID: session.ID, Name: session.DisplayName(), Scopes: session.Scopes,
-			Allow: session.Allow, Strict: session.Strict, Own: sessions.IsPopup(session),
+			Allow: session.Allow, Strict: session.Strict, Writes: session.Writes, Own: sessions.IsPopup(session),
 			Parent: session.ParentKey, Issued: r.IDs.of(session.Key),
 		})
 	}

@@ -33,6 +33,8 @@ type Session struct {
 	// Allow is nil for a session without a list of its own.
 	Allow  []string `json:"allow"`
 	Strict bool     `json:"strict"`
+	// Writes is ask, deny or allow, or empty for a session that leaves it to each site.
+	Writes string `json:"writes,omitempty"`
 	// Own marks the popup's session.
 	Own bool `json:"own"`
 	// Parent is the key of the session that started this run. What the user says of that one binds this one.

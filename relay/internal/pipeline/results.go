@@ -72,15 +72,29 @@ func finishAs(c *Call, result any, answer json.RawMessage) (json.RawMessage, err
 		return nil, err
 	}
 	if receipt, ok := result.(*action.Receipt); ok {
-		var extra struct{ Outline *snapshot.Effect }
-		if err := json.Unmarshal(answer, &extra); err != nil {
+		if err := writeChanges(c, receipt, answer); err != nil {
 			return nil, err
 		}
-		if extra.Outline != nil {
-			receipt.SetChanges(extra.Outline.Changes(c.textLimit(maxChangesBytes)))
+	}
+	if waited, ok := result.(*action.WaitResult); ok && waited.Receipt != nil {
+		var inner struct{ Receipt json.RawMessage }
+		if err := errors.Join(json.Unmarshal(answer, &inner), writeChanges(c, waited.Receipt, inner.Receipt)); err != nil {
+			return nil, err
 		}
 	}
 	return marshalBounded(c, result)
+}
+
+// writeChanges turns the outline in a receipt's answer into its lines.
+func writeChanges(c *Call, receipt *action.Receipt, answer json.RawMessage) error {
+	var extra struct{ Outline *snapshot.Effect }
+	if err := json.Unmarshal(answer, &extra); err != nil {
+		return err
+	}
+	if extra.Outline != nil {
+		receipt.SetChanges(extra.Outline.Changes(c.textLimit(maxChangesBytes)))
+	}
+	return nil
 }
 
 // finishFailure keeps what is valid in a failed action's answer: parts of a

@@ -78,6 +78,7 @@ func (s *Service) grantFor(request action.TokenRequest) (grant pairing.Grant, er
 		Name:        request.Name,
 		Scopes:      slices.Compact(slices.Sorted(slices.Values(action.ScopeNames(scopes)))),
 		Strict:      request.Strict,
+		Writes:      string(request.Writes),
 		ExtensionID: cmp.Or(request.ExtensionID, extension.ID),
 	}
 	if request.Allow != nil {
@@ -155,7 +156,7 @@ func (s *Service) List(struct{}) (action.Sessions, error) {
 func sessionReply(session pairing.Session) action.Session {
 	return action.Session{
 		SessionID: session.ID, Name: session.DisplayName(), Scopes: action.Scopes(session.Scopes), Allow: session.Allow,
-		Strict: session.Strict, Browser: session.Browser, Node: session.NodeName(),
+		Strict: session.Strict, Writes: action.WriteMode(session.Writes), Browser: session.Browser, Node: session.NodeName(),
 		ExtensionID: session.ExtensionID, Key: session.Lasting, LastUsedAtUnixMS: unixMS(session.LastUsedAt),
 	}
 }
