@@ -21,6 +21,7 @@ import { restoreKnownTabs } from "./policy/tabless-requests.js";
 import { restoreConsent } from "./sessions/consent.js";
 import { restoreControl, sendRevocations } from "./sessions/control.js";
 import { release, releaseOrphanedTabs, restoreTabs, sessionTabs } from "./sessions/tabs.js";
+import { restoreWriteModes } from "./sessions/write-modes.js";
 import { applyGrants, restoreGrants } from "./store/grants.js";
 import { restorePairing } from "./store/pairing.js";
 import { personListText, restorePersonList, storePopupToken } from "./store/settings.js";
@@ -47,6 +48,7 @@ async function start() {
     restoreRefCounters(),
     restoreConsent(),
     restoreControl(),
+    restoreWriteModes(),
     restoreHeaders(),
     restoreNotices(),
     restorePersonList(reportPersonList),

@@ -61,6 +61,31 @@
  */
 
 /**
+ * @typedef {"deny" | "ask" | "allow"} WriteMode
+ * @typedef {"once" | "always" | "no"} WriteChoice
+ * @typedef {{site: string, rule: string}} StandingAnswer
+ * @typedef {{defaultMode: WriteMode, modes: {site: string, mode: WriteMode}[], standing: StandingAnswer[]}} WriteSettings
+ */
+
+/**
+ * @typedef {object} WriteQuestionView
+ * @property {string} id
+ * @property {number} revision A yes names the revision that the user read.
+ * @property {number} expiresAt Unix time in milliseconds.
+ * @property {string} session The session's key.
+ * @property {string} sessionName
+ * @property {string} tabId
+ * @property {string} site An origin, or "" if the page has none.
+ * @property {string} method "" if the question comes before the input, and so before any request.
+ * @property {string} path
+ * @property {{role: string, name: string}} [control]
+ * @property {string[]} rules What "Always allow this" covers.
+ * @property {{label: string, value: string}[]} fields
+ * @property {number} fieldsLeftOut
+ * @property {string} [picture] A data URL.
+ */
+
+/**
  * @typedef {object} PopupState
  * @property {LinkView} link
  * @property {string} allowlistRaw
@@ -72,6 +97,8 @@
  * @property {boolean} readActive Whether sessions may read the tab that the person is looking at.
  * @property {RequestView[]} requests
  * @property {AnswerView[]} answers
+ * @property {WriteQuestionView[]} writeQuestions
+ * @property {WriteSettings} writes
  */
 
 /**
@@ -89,6 +116,7 @@
  * "state" is answered with a PopupState and "capture" with a TabCapture; the popup reads no other value.
  * "setAddress" follows a daemon to another port, keeps the pairing and retries at once.
  * In "share", a null session means the next agent to ask.
+ * In "setWriteMode", a null site means the default, and a null mode makes the site follow the default.
  * "setAnswer" answers ahead of time, for every session; its site is as the person typed it.
  *
  * @typedef {{type: "state"}
@@ -102,6 +130,9 @@
  *   | {type: "answer", session: string, site: string, scope?: GuardedScope, answer: "session" | "always" | "no"}
  *   | {type: "setAnswer", site: string, allow: boolean}
  *   | {type: "withdraw", site: string, scope?: GuardedScope, session: string | null}
+ *   | {type: "answerWrite", id: string, revision: number, answer: WriteChoice}
+ *   | {type: "setWriteMode", site: string | null, mode: WriteMode | null}
+ *   | {type: "withdrawStanding", site: string, rule: string}
  *   | {type: "setOptions", asking?: boolean, readActive?: boolean}
  *   | {type: "pause", session: string}
  *   | {type: "resume", session: string}

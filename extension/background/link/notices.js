@@ -1,4 +1,4 @@
-// What the person did, for the daemon's audit log. It is stored until the link can carry it.
+// What the user did and what became of writes, for the daemon's audit log. It is stored until the link can carry it.
 
 import { readRecord, writeRecord } from "../base/records.js";
 import { sendNotice } from "./link.js";
@@ -24,7 +24,19 @@ export function sendUnsentNotices() {
  * @param {{session?: string | null, site?: string, answer?: string}} [details]
  */
 export function notePersonDid(what, { session, site, answer } = {}) {
-  const notice = { kind: "person", what, session: session ?? undefined, site, answer, at: Date.now() };
+  sendOrStore({ kind: "person", what, session: session ?? undefined, site, answer, at: Date.now() });
+}
+
+/**
+ * @param {string} what
+ * @param {{session: string, site: string, method?: string, answer?: string, status?: number}} details
+ */
+export function noteWrite(what, details) {
+  sendOrStore({ kind: "write", what, ...details, at: Date.now() });
+}
+
+/** @param {Record<string, unknown>} notice */
+function sendOrStore(notice) {
   if (sendNotice(notice)) return;
   unsent = [...unsent, notice].slice(-MAX_UNSENT);
   writeRecord(KEY, { unsent });

@@ -40,6 +40,8 @@ import {
   sessionTabs,
   tabsOf,
 } from "../../sessions/tabs.js";
+import { setWriteMode, withdrawStandingAnswer, writeSettings } from "../../sessions/write-modes.js";
+import { answerWriteQuestion, writeQuestions } from "../../sessions/write-questions.js";
 import { allSessions, sessionByKey } from "../../store/grants.js";
 import { changeSettings, personListText } from "../../store/settings.js";
 import { handBack } from "./take-over.js";
@@ -82,6 +84,8 @@ async function popupState() {
     stopShortcut: (await chrome.commands.getAll()).find(({ name }) => name === "stop-all")?.shortcut ?? "",
     requests: consentRequests().map(named),
     answers: consentAnswers().map(named),
+    writeQuestions: writeQuestions(),
+    writes: writeSettings(),
     link: linkView(),
     allowlistRaw: personListText(),
     sessions: await Promise.all(sessions),
@@ -143,6 +147,16 @@ async function capture(chromeId) {
   return { ...value, page_url: url, title, selected_text: selection.value.value };
 }
 
+/** @param {string} typed */
+function typedSite(typed) {
+  if (/^([a-z]+:\/\/)?[^/?#]*\*/i.test(typed.trim())) {
+    throw new Error("An answer is for one site, such as example.com. Patterns go in the Allowlist view.");
+  }
+  const site = siteOf(normalizeTypedUrl(typed));
+  if (!site) throw new Error("Name a site, such as example.com.");
+  return site;
+}
+
 /** @param {import("../../../lib/popup-protocol.js").PopupRequest} request */
 async function answer(request) {
   switch (request.type) {
@@ -174,14 +188,14 @@ async function answer(request) {
         allow: request.answer !== "no",
       });
     }
-    case "setAnswer": {
-      if (/^([a-z]+:\/\/)?[^/?#]*\*/i.test(request.site.trim())) {
-        throw new Error("An answer is for one site, such as example.com. Patterns go in the Allowlist view.");
-      }
-      const site = siteOf(normalizeTypedUrl(request.site));
-      if (!site) throw new Error("Name a site, such as example.com.");
-      return recordAnswer({ site, session: null, allow: request.allow });
-    }
+    case "setAnswer":
+      return recordAnswer({ site: typedSite(request.site), session: null, allow: request.allow });
+    case "answerWrite":
+      return answerWriteQuestion(request);
+    case "setWriteMode":
+      return setWriteMode(request.site === null ? null : typedSite(request.site), request.mode);
+    case "withdrawStanding":
+      return withdrawStandingAnswer(request);
     case "withdraw":
       return withdrawAnswer(request);
     case "setOptions":

@@ -72,7 +72,7 @@ func (r *Rig) Pair(t testing.TB, b *Browser, name string) {
 	r.pair(t, b, name, Allowlist)
 }
 
-// pair sends what the popup's forms would. The package connection tests the forms themselves.
+// pair sends what the popup's forms would, and allows writes on every site. The package connection tests the forms themselves.
 func (r *Rig) pair(t testing.TB, b *Browser, name, list string) {
 	t.Helper()
 	code, err := r.Owner.NewPairingCode(context.Background())
@@ -82,6 +82,7 @@ func (r *Rig) pair(t testing.TB, b *Browser, name, list string) {
 	popup.TellWorker(t, fmt.Sprintf(`{type: "pair", relayBaseUrl: %q, code: %q, name: %q}`, code.URL, code.Code, name))
 	popup.WaitFor(t, WorkerState+`.link.status === "connected"`)
 	popup.TellWorker(t, fmt.Sprintf(`{type: "saveAllowlist", raw: %q}`, list))
+	popup.TellWorker(t, `{type: "setWriteMode", site: null, mode: "allow"}`)
 }
 
 func (r *Rig) AwaitLinkCount(t testing.TB, count int) {
