@@ -16,6 +16,7 @@ import { refusalOf } from "./policy/policy.js";
 import { Call, LOOK_FIRST } from "./sessions/call.js";
 import { isStopped, mayReadActive, noteAction, pauseRefusal } from "./sessions/control.js";
 import { takeEvents } from "./sessions/events.js";
+import { refuseWhileHeld } from "./sessions/held-writes.js";
 import { assignTab, lastTabNumber, releaseActiveTab, sessionTabs, tabFor, tabsOf } from "./sessions/tabs.js";
 import { isManaged } from "./store/pairing.js";
 
@@ -159,6 +160,7 @@ async function handle(call) {
   try {
     call.awaiting = "an earlier action in the same tab";
     await call.step(tab, () => earlier, { despiteDialog: true });
+    if (call.action !== "close_tab") refuseWhileHeld(tab, Boolean(handler.reads));
     if (!handler.reads) markAgentIdle = markAgentActive(tab);
     await rulesInstalled();
     call.awaiting = "the page";

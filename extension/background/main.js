@@ -20,6 +20,7 @@ import { startNetworkRules } from "./policy/network-rules.js";
 import { restoreKnownTabs } from "./policy/tabless-requests.js";
 import { restoreConsent } from "./sessions/consent.js";
 import { restoreControl, sendRevocations } from "./sessions/control.js";
+import { restoreHeldWrites, withdrawHeldWrites } from "./sessions/held-writes.js";
 import { release, releaseOrphanedTabs, restoreTabs, sessionTabs } from "./sessions/tabs.js";
 import { restoreWriteModes } from "./sessions/write-modes.js";
 import { applyGrants, restoreGrants } from "./store/grants.js";
@@ -50,6 +51,7 @@ async function start() {
     restoreControl(),
     restoreWriteModes(),
     restoreHeaders(),
+    restoreHeldWrites(),
     restoreNotices(),
     restorePersonList(reportPersonList),
   ]);
@@ -71,6 +73,7 @@ async function start() {
     },
     closed() {
       cancelCalls();
+      withdrawHeldWrites("the daemon went away");
       endStreams();
       setWatched(false);
     },

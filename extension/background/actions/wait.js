@@ -9,6 +9,7 @@ import { Walk } from "../page-client/walks.js";
 import { maskUrl } from "../policy/masking.js";
 import { answerFor, consentRequests } from "../sessions/consent.js";
 import { pauseRefusal } from "../sessions/control.js";
+import { hasOpenWrite, takeWriteOutcome } from "../sessions/held-writes.js";
 
 const POLL_MS = 40;
 const PERSON_POLL_MS = 50;
@@ -142,7 +143,11 @@ async function waitForPerson(call) {
   const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
   const asked = questions();
   call.awaiting = "the user, who has not answered yet";
-  while (pauseRefusal(call.session.key)?.code === "paused" || questions().length > 0)
+  while (
+    pauseRefusal(call.session.key)?.code === "paused" ||
+    questions().length > 0 ||
+    hasOpenWrite(call.sessionKey)
+  )
     await call.sleep(null, PERSON_POLL_MS);
   const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
   if (refused?.scope) {
@@ -150,5 +155,5 @@ async function waitForPerson(call) {
     throw new Failure("denied", cause, "Do without that.");
   }
   if (refused) throw new Failure("denied", `The user said no to ${refused.site}.`, "Do without that site.");
-  return { waited_ms: Math.round(performance.now() - start) };
+  return { waited_ms: Math.round(performance.now() - start), ...takeWriteOutcome(call.sessionKey) };
 }

@@ -1,0 +1,222 @@
+// The writes that wait for the user, whether a request or a control stands for them, and what became of each.
+
+import { Failure, messageOf } from "../base/failure.js";
+import { sessionByKey } from "../store/grants.js";
+import { eventsSince, reportEvent, withdrawEvents } from "./events.js";
+
+const KEY = "relaydHeldWrites";
+const VERSION = 1;
+// A yes covers what its action goes on to send for this long, unless the agent acts again first.
+const APPROVAL_MS = 30_000;
+const WAIT_HINT = "Do not repeat the action: on a yes relayd completes it, once. Use `wait person=true`.";
+export const DENIED_HINT = "Do not try it again or by another way. Tell the user what is left undone.";
+
+/**
+ * @typedef {import("./call.js").Call} Call
+ * @typedef {import("./session-tab.js").SessionTab} SessionTab
+ * @typedef {{id: string, method?: string, url?: string, outcome?: "sent" | "denied", status?: number}} WriteReport
+ * @typedef {{write: WriteReport, receipt?: object}} SentWrite
+ * @typedef {"no" | "expired" | "withdrawn"} Refusal
+ *
+ * @typedef {object} HeldWrite
+ * @property {string} sessionKey
+ * @property {SessionTab | null} tab
+ * @property {WriteReport} write
+ * @property {"held" | "completing" | "over"} phase
+ * @property {boolean} stopsPage It is a navigation, and its page answers nothing meanwhile.
+ * @property {Failure} failure What the action that started it replies.
+ * @property {(reason: string) => void} withdraw Ends it unsent, unless the user has said yes already.
+ * @property {SentWrite | Failure} [ending]
+ */
+
+/** @type {Set<HeldWrite>} oldest first, until the agent has learnt how they ended */
+const writes = new Set();
+/** @type {WeakMap<SessionTab, number>} */
+const approvedUntil = new WeakMap();
+
+/** A later worker must be able to say that these were never sent. */
+function save() {
+  const held = [...writes].filter(({ phase }) => phase === "held");
+  const unanswered = held.map(({ sessionKey, write }) => ({ sessionKey, write }));
+  return chrome.storage.session.set({ [KEY]: { version: VERSION, unanswered } });
+}
+
+export async function restoreHeldWrites() {
+  const record = /** @type {{version: number, unanswered: Pick<HeldWrite, "sessionKey" | "write">[]}} */ (
+    (await chrome.storage.session.get(KEY))[KEY]
+  );
+  if (record?.version !== VERSION) return;
+  for (const { sessionKey, write } of record.unanswered) {
+    const ending = unsentFailure(write, "the extension restarted");
+    const over = /** @type {const} */ ({ phase: "over", tab: null, stopsPage: false });
+    writes.add({ ...over, sessionKey, write, failure: ending, ending, withdraw() {} });
+  }
+  await save();
+}
+
+/**
+ * @param {WriteReport} write
+ * @param {string} cause
+ * @param {string} [hint]
+ */
+export function deniedFailure(write, cause, hint = DENIED_HINT) {
+  return new Failure("write_denied", cause, hint, { write: { ...write, outcome: "denied" } });
+}
+
+/**
+ * @param {WriteReport} write
+ * @param {string} reason
+ */
+function unsentFailure(write, reason) {
+  const hint = "See the page in a `snapshot`. Doing the action again asks the user again.";
+  return deniedFailure(write, `The write was not sent: ${reason} before the user answered.`, hint);
+}
+
+/**
+ * @param {object} held
+ * @param {Call} [held.call] The action that replies with the `failure`. Without one, the session gets an event.
+ * @param {SessionTab | null} held.tab
+ * @param {import("./write-questions.js").WriteQuestion} held.question
+ * @param {string} [held.method]
+ * @param {string} [held.url]
+ * @param {boolean} [held.stopsPage]
+ * @param {() => Promise<{status?: number, receipt?: object}>} held.complete Runs once, on a yes. A Failure that
+ *   it throws is the reply to `wait person`.
+ * @param {(refusal: Refusal) => void} [held.cancel] Runs instead, on any other end.
+ * @returns {HeldWrite}
+ */
+export function holdWrite({ call, tab, question, method, url, stopsPage = false, complete, cancel }) {
+  const sessionKey = call?.sessionKey ?? tab?.session ?? "";
+  const write = { id: question.id, method, url };
+  const source = { id: tab?.id ?? "", session: sessionKey };
+  let withdrawnBecause = "";
+  /** @type {HeldWrite} */
+  const held = {
+    sessionKey,
+    tab,
+    write,
+    stopsPage,
+    phase: "held",
+    failure: new Failure("write_held", "This change waits for the user's approval.", WAIT_HINT, { write }),
+    withdraw(reason) {
+      withdrawnBecause ||= reason;
+      question.withdraw();
+    },
+  };
+  forgetWrites((other) => other.sessionKey === sessionKey || !sessionByKey(other.sessionKey));
+  writes.add(held);
+  save();
+  if (!call) reportEvent(source, "write", write);
+  const unwatch = tab?.watch(() => tab.gone && held.withdraw("its tab was closed or taken back"));
+
+  async function send() {
+    held.phase = "completing";
+    await save();
+    try {
+      const { status, receipt } = await complete();
+      question.noteSent(status);
+      if (tab) approvedUntil.set(tab, Date.now() + APPROVAL_MS);
+      return { write: /** @type {WriteReport} */ ({ ...write, outcome: "sent", status }), receipt };
+    } catch (error) {
+      if (error instanceof Failure) return error;
+      const cause = `The user said yes, but the browser failed: ${messageOf(error)}`;
+      return new Failure("outcome_unknown", cause, "See what happened in a `snapshot`.", { write });
+    }
+  }
+
+  /** @param {"no" | "expired"} answer */
+  function refuse(answer) {
+    cancel?.(withdrawnBecause ? "withdrawn" : answer);
+    if (withdrawnBecause) return unsentFailure(write, withdrawnBecause);
+    if (answer === "no") return deniedFailure(write, "The user did not allow this change. It was not sent.");
+    const hint = "Tell the user, and try again only once they are there to answer.";
+    return deniedFailure(write, "The user did not answer within 5 minutes. The change was not sent.", hint);
+  }
+
+  question.answer.then(async (answer) => {
+    unwatch?.();
+    const ending = answer === "yes" ? await send() : refuse(answer);
+    Object.assign(held, { phase: "over", ending });
+    save();
+    const told = /** @type {{write?: WriteReport}} */ (ending instanceof Failure ? ending.result : ending);
+    withdrawEventsOf(held);
+    if (told?.write?.outcome) reportEvent(source, "write", told.write);
+    tab?.changed();
+  });
+  tab?.changed();
+  return held;
+}
+
+/** @param {HeldWrite} held */
+function withdrawEventsOf({ tab, sessionKey, write }) {
+  const source = { id: tab?.id ?? "", session: sessionKey };
+  for (const event of eventsSince(source, 0)) {
+    if (event.type === "write" && event.detail.id === write.id) withdrawEvents(source, event);
+  }
+}
+
+/** @param {(held: HeldWrite) => boolean} isMeant among those that are over */
+function forgetWrites(isMeant) {
+  for (const held of writes) {
+    if (held.phase === "over" && isMeant(held)) writes.delete(held);
+  }
+}
+
+/** @param {SessionTab} tab */
+export const heldWriteIn = (tab) => [...writes].find((held) => held.tab === tab && held.phase === "held");
+
+/** @param {SessionTab} tab */
+const isCompleting = (tab) => [...writes].some((held) => held.tab === tab && held.phase === "completing");
+
+/**
+ * Whether what the tab sends now belongs to an action that the user has said yes to.
+ * @param {SessionTab} tab
+ */
+export const isApproved = (tab) => isCompleting(tab) || (approvedUntil.get(tab) ?? 0) > Date.now();
+
+/**
+ * The agent acts anew, so an earlier answer is not about what follows.
+ * @param {SessionTab} tab
+ */
+export function endApproval(tab) {
+  approvedUntil.delete(tab);
+  forgetWrites((held) => held.tab === tab || (!held.tab && held.sessionKey === tab.session));
+}
+
+/**
+ * More input would change what the user is being asked about.
+ * @param {SessionTab} tab
+ * @param {boolean} reads whether the action changes nothing
+ * @throws {Failure}
+ */
+export function refuseWhileHeld(tab, reads) {
+  const held = heldWriteIn(tab);
+  if (!held || (reads && !held.stopsPage)) return;
+  const cause = "Nothing was done: an earlier change in this tab still waits for the user's approval.";
+  const hint = "Use `wait person=true`, and then try this again. Other tabs can be used meanwhile.";
+  throw new Failure("write_held", cause, hint, { write: held.write });
+}
+
+/** @param {string} reason as in "its tab was closed" */
+export function withdrawHeldWrites(reason) {
+  for (const held of writes) held.withdraw(reason);
+}
+
+/** @param {string} sessionKey */
+export const hasOpenWrite = (sessionKey) =>
+  [...writes].some((held) => held.sessionKey === sessionKey && held.phase !== "over");
+
+/**
+ * Gives the session's oldest outcome, once. Any others remain as events.
+ * @param {string} sessionKey
+ * @returns {SentWrite | undefined}
+ * @throws {Failure} if that write was not sent
+ */
+export function takeWriteOutcome(sessionKey) {
+  const held = [...writes].find((each) => each.sessionKey === sessionKey && each.ending);
+  if (!held) return undefined;
+  writes.delete(held);
+  withdrawEventsOf(held);
+  if (held.ending instanceof Failure) throw held.ending;
+  return held.ending;
+}
