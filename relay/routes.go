@@ -30,6 +30,7 @@ func (d *Daemon) routes() http.Handler {
 	router.Get("/openapi.json", s.Reply(func(http.ResponseWriter, *http.Request) (any, error) { return openapi.Document() }))
 	router.Get(liveview.Path, s.Handle(liveview.ServeFile))
 	router.Get(liveview.Path+"/{file}", s.Handle(liveview.ServeFile))
+	router.Get(liveview.Path+"/popup/{file}", s.Handle(liveview.ServeFile))
 	router.Get(liveview.Path+"/socket", s.ServeSocket(viewSocket, d.liveView.ServeSocket))
 	router.Get("/ws", s.ServeAgentSocket(runsSocket, d.runs.Serve))
 	router.Handle("/mcp", s.AgentsOnly(mcp.Handler(d.doerAndScopes)))

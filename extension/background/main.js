@@ -9,6 +9,7 @@ import { setWatched, startLiveView } from "./features/live-view/view.js";
 import { listenToPerson, showNotifications } from "./features/oversight/attention.js";
 import { showBadge } from "./features/oversight/badge.js";
 import { servePopup } from "./features/oversight/popup-requests.js";
+import { takeQuestionPictures } from "./features/oversight/question-pictures.js";
 import { endOrphanedTakeOvers } from "./features/oversight/take-over.js";
 import { dropTabsThatLeft, watchForPerson } from "./features/oversight/user-navigation.js";
 import { endStreams } from "./features/streams/streams.js";
@@ -60,7 +61,8 @@ async function start() {
   await dropTabsThatLeft();
   startNetworkRules();
   onPolicyChange(enforcePauses);
-  for (const follow of [showBadge, showNotifications, endOrphanedTakeOvers]) onChange(follow);
+  for (const follow of [showBadge, showNotifications, takeQuestionPictures, endOrphanedTakeOvers])
+    onChange(follow);
   for (const tab of sessionTabs()) {
     if (tab.shared) watchForPerson(tab);
   }

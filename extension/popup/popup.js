@@ -5,6 +5,7 @@ import { mountConnection, needsPairing, renderConnection, startPairing } from ".
 import { findCurrentTab } from "./current-tab.js";
 import { find, messageOf, setText } from "./dom.js";
 import { mountGrants } from "./grant.js";
+import { mountPinning } from "./pinning.js";
 import { renderSessions } from "./sessions.js";
 import { mountSharing, renderSharing } from "./sharing.js";
 import { mountSites, renderSites } from "./sites.js";
@@ -13,6 +14,7 @@ import { mountTryIt } from "./try-it.js";
 import { focusViewButton, mountViews, showView } from "./views.js";
 import { renderWaiting } from "./waiting.js";
 import { fetchState, onStateChanged } from "./worker-client.js";
+import { renderWriteModes } from "./writes.js";
 
 /** @import { PopupState } from "../lib/popup-protocol.js" */
 /** @import { CurrentTab } from "./current-tab.js" */
@@ -53,6 +55,7 @@ function render(state, tab) {
   renderWaiting(state, refresh);
   renderStop(state);
   renderSites(state, refresh);
+  renderWriteModes(state, tab, refresh);
   renderConnection(state.link);
   renderSharing(state, tab);
   renderSessions(state, refresh);
@@ -93,7 +96,7 @@ mountStop(refresh);
 mountSites(refresh);
 mountSharing(refresh);
 mountTryIt();
-await Promise.all([mountConnection(refresh), mountAllowlistEditor(refresh)]);
+await Promise.all([mountPinning(), mountConnection(refresh), mountAllowlistEditor(refresh)]);
 
 onStateChanged(refresh);
 chrome.tabs.onActivated.addListener(refresh);

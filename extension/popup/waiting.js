@@ -4,6 +4,7 @@ import { find, fromTemplate, onPress, setText, syncChildren } from "./dom.js";
 import { onGrant } from "./grant.js";
 import { hostLabel, oneLine, SCOPE_LABELS, sessionLabel, titleLabel, withoutControls } from "./labels.js";
 import { askWorker } from "./worker-client.js";
+import { renderModeInRequest, renderWriteQuestions } from "./writes.js";
 
 /** @import { PopupState, RequestView } from "../lib/popup-protocol.js" */
 
@@ -56,7 +57,9 @@ function createTakeOver(session, tabId, refresh) {
  * @param {PopupState} state
  * @param {() => Promise<void>} refresh
  */
-export function renderWaiting({ sessions, requests }, refresh) {
+export function renderWaiting(state, refresh) {
+  const { sessions, requests, writes, writeQuestions } = state;
+  renderWriteQuestions(state, refresh);
   const takeOvers = sessions.flatMap((session) =>
     session.takeOver
       ? [{ ...session.takeOver, session, key: `${session.key} ${session.takeOver.tabId}` }]
@@ -85,9 +88,10 @@ export function renderWaiting({ sessions, requests }, refresh) {
       const session = sessions.find(({ key }) => key === request.session);
       const name = session ? sessionLabel(session) : oneLine(request.sessionName);
       setText(find(".asker", HTMLElement, card), name);
+      if (!request.scope) renderModeInRequest(card, request.site, writes, refresh);
     },
   );
-  const count = takeOvers.length + requests.length;
+  const count = writeQuestions.length + takeOvers.length + requests.length;
   find("#waiting", HTMLElement).hidden = count === 0;
   setText(find("#waiting-title", HTMLElement), `Waiting for you${count > 1 ? ` (${count})` : ""}`);
 }

@@ -21,7 +21,8 @@ func (a *app) pairCommand() *cobra.Command {
 			}
 			return a.show(code, func() {
 				a.out.Printf("Relay address  %s\nPairing code   %s\n", code.URL, code.Code)
-				a.err.Printf("Enter these in the relayd popup before %s. The code works once.\n", time.UnixMilli(code.ExpiresAtUnixMS).Format("15:04"))
+				a.err.Printf("Enter these in the relayd popup before %s. The code works once.\n"+
+					"Pin the relayd icon in the toolbar, so that you see when an agent waits for you.\n", time.UnixMilli(code.ExpiresAtUnixMS).Format("15:04"))
 			})
 		}),
 	}

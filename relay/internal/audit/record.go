@@ -25,6 +25,7 @@ const (
 	Pairing = "pairing"
 	Token   = "token"
 	Person  = "person"
+	Write   = "write"
 	// Gap stands for records that were lost while the log could not be written.
 	Gap = "gap"
 )
@@ -47,6 +48,8 @@ type Record struct {
 	Tab     string `json:"tab,omitempty"`
 	Scopes  string `json:"scopes,omitempty"`
 	Answer  string `json:"answer,omitempty"`
+	Method  string `json:"method,omitempty"`
+	Status  int    `json:"status,omitempty"`
 	Outcome string `json:"outcome"`
 	MS      int64  `json:"ms"`
 	// Count is set on a summary: how many records it stands for.

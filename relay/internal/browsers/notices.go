@@ -12,7 +12,7 @@ import (
 	"github.com/relayd/relayd/relay/internal/pipeline"
 )
 
-var userActs = []string{"consent", "withdraw", "share", "unshare", "pause", "resume", "stop_all", "resume_all", "take_over", "hand_back", "setting"}
+var userActs = []string{"consent", "withdraw", "share", "unshare", "pause", "resume", "stop_all", "resume_all", "take_over", "hand_back", "setting", "write_mode"}
 
 func (r *Registry) onNotice(l *Link, notice link.Notice) {
 	switch notice.Kind {
@@ -22,6 +22,8 @@ func (r *Registry) onNotice(l *Link, notice link.Notice) {
 	case "person":
 		r.notePause(l, notice)
 		r.auditUserAct(l, notice)
+	case "write":
+		r.auditWrite(l, notice)
 	case "revoke":
 		if session, ok := r.SessionOf(l, notice.Session); ok {
 			r.Audit.Write(audit.RecordOf(audit.Person, "revoke", session))
@@ -53,13 +55,18 @@ func (r *Registry) auditUserAct(l *Link, notice link.Notice) {
 	if !slices.Contains(userActs, notice.What) {
 		return
 	}
+	session, record := r.recordOfNotice(l, audit.Person, notice.What, notice)
+	r.Audit.Write(record)
+	r.OnUserAct(session, record)
+}
+
+func (r *Registry) recordOfNotice(l *Link, kind, name string, notice link.Notice) (pairing.Session, audit.Record) {
 	session, _ := r.SessionOf(l, notice.Session)
-	record := audit.RecordOf(audit.Person, notice.What, session)
+	record := audit.RecordOf(kind, name, session)
 	record.Browser, record.Site, record.Answer = l.Browser.Name, audit.SiteOf(notice.Site), pipeline.Keyword(notice.Answer)
 	// A notice may have waited for the link.
 	if notice.At > 0 && notice.At < time.Now().UnixMilli() {
 		record.Time = time.UnixMilli(notice.At)
 	}
-	r.Audit.Write(record)
-	r.OnUserAct(session, record)
+	return session, record
 }

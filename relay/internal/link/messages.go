@@ -94,6 +94,9 @@ type Notice struct {
 	Site   string `json:"site"`
 	Answer string `json:"answer"`
 	At     int64  `json:"at"`
+	// Method and Status are for the kind write, which has the fields above too.
+	Method string `json:"method"`
+	Status int    `json:"status"`
 	// Stream and Chunk are for the kinds stream_open, stream_chunk and stream_end.
 	Stream string       `json:"stream"`
 	Chunk  action.Chunk `json:"chunk"`

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"strings"
 
 	"github.com/relayd/relayd/extension"
 	"github.com/relayd/relayd/relay/action"
@@ -14,21 +15,25 @@ import (
 // Path is the page's address. Its files and its socket are below it.
 const Path = "/watch"
 
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 //go:embed web
 var files embed.FS
 
-// The page looks like the popup because it has the popup's files.
-var borrowed = map[string]string{"controls.css": "popup/controls.css", "icon.svg": "icons/icon.svg"}
+// The page looks and asks like the popup because it has the popup's files.
+var borrowed = map[string]string{
+	"controls.css": "popup/controls.css", "icon.svg": "icons/icon.svg",
+	"popup/write-card.css": "popup/write-card.css", "popup/write-card.js": "popup/write-card.js",
+	"popup/grant.js": "popup/grant.js", "popup/dom.js": "popup/dom.js",
+}
 
 // The system's own table may call a script plain text, as Windows does.
 var contentTypes = map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 // ServeFile writes the page, or the one of its files that the route names.
 func ServeFile(w http.ResponseWriter, r *http.Request) error {
-	name := cmp.Or(r.PathValue("file"), "index.html")
+	name := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, Path), "/"), "index.html")
 	data, err := files.ReadFile("web/" + name)
 	if source, ok := borrowed[name]; ok {
 		data, err = fs.ReadFile(extension.Files(), source)

@@ -47,6 +47,12 @@ type Operation struct {
 	KeyCode   int     `json:"key_code"`
 	Text      string  `json:"text"`
 	Accept    bool    `json:"accept"`
+	// The rest answers a question about a write, or names a standing answer.
+	Question string `json:"question"`
+	Revision int    `json:"revision"`
+	Answer   string `json:"answer"`
+	Site     string `json:"site"`
+	Rule     string `json:"rule"`
 }
 
 type message struct {

@@ -124,7 +124,7 @@ func (v *View) Observe(_ context.Context, report pipeline.Report) {
 	v.hub.Record(report.Session.Key, line)
 }
 
-// OnUserAct lists what the user did, if it concerns a session.
+// OnUserAct lists what the user did or was asked, if it concerns a session.
 func (v *View) OnUserAct(session pairing.Session, record audit.Record) {
 	if session.Key != "" {
 		v.hub.Record(session.Key, lineOf(record))

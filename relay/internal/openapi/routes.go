@@ -119,6 +119,11 @@ func operations(s schemaSet) []operation {
 			otherReplies: map[string]string{"200": "A script, a style sheet or an icon."},
 		},
 		{
+			method: get, path: "/watch/popup/{file}", id: "getLiveViewPopupFile", summary: "A file that the live view shares with the popup.",
+			parameters:   []members{{"name": "file", "in": "path", "required": true, "schema": members{"type": "string"}}},
+			otherReplies: map[string]string{"200": "A script or a style sheet."},
+		},
+		{
 			method: get, path: "/watch/socket", id: "openLiveView", summary: "The live view's WebSocket.",
 			otherReplies: map[string]string{"101": "The page gives a link's code, or its credential, inside the socket."},
 		},

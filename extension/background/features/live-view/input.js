@@ -1,4 +1,4 @@
-// What the person does through the live view. Only the managed browser takes any of it.
+// What the person does through the live view. Only the managed browser takes any of it, except a no to a write.
 
 import { keyEvent, MODIFIER_BITS } from "../../../lib/keys.js";
 import { messageOf } from "../../base/failure.js";
@@ -10,6 +10,7 @@ import { adoptTab, MAX_TABS_PER_SESSION, sessionTab, tabsOf } from "../../sessio
 import { isManaged } from "../../store/pairing.js";
 import { handBack, takeControls } from "../oversight/take-over.js";
 import { report, shownTab } from "./view.js";
+import { concernsWrites, operateOnWrites } from "./writes.js";
 
 // A page that hangs answers nothing, and the person must still be able to reload it or hand back.
 const INPUT_TIMEOUT_MS = 2000;
@@ -172,6 +173,7 @@ export function operate(operation) {
   const { session, page } = operation;
   /** @param {unknown} cause */
   const refuse = (cause) => report(session, { type: "problem", page, body: messageOf(cause) });
+  if (concernsWrites(operation)) return operateOnWrites(operation).catch(refuse);
   if (!isManaged()) return refuse("a user's browser takes no input from the live view; use its popup");
   const tab = shownTab(session);
   if (!tab) return refuse("the session has no tab");

@@ -12,6 +12,7 @@ import { isCurrent, tabsOf } from "../../sessions/tabs.js";
 import { allSessions } from "../../store/grants.js";
 import { isManaged } from "../../store/pairing.js";
 import { watchFrames } from "../streams/frame-capture.js";
+import { describeWrites } from "./writes.js";
 
 // All sessions share this pace, so that frames never crowd the link that actions use.
 const FRAME_GAP_MS = 40;
@@ -105,8 +106,9 @@ async function refreshFeed(session) {
   const tab = shownTab(key);
   const now = tab && (await chrome.tabs.get(tab.chromeId).catch(() => undefined));
   if (!watching) return;
-  const body = describe(session, tab, now);
-  const live = body.state === "live" ? tab : undefined;
+  const page = describe(session, tab, now);
+  const live = page.state === "live" ? tab : undefined;
+  const body = { ...page, writes: describeWrites(session, live?.id) };
   const blank = feeds.get(key)?.tab !== live;
   if (blank) endFeed(key);
   const feed = feeds.get(key) ?? { told: "", tab: live };

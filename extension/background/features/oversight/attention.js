@@ -2,11 +2,13 @@
 
 import { consentRequests } from "../../sessions/consent.js";
 import { setStopped, takeOvers } from "../../sessions/control.js";
+import { writeQuestions } from "../../sessions/write-questions.js";
 import { sessionByKey } from "../../store/grants.js";
 
 const MAX_SITE_CHARACTERS = 36;
 const QUESTIONS = {
   site: "May an agent use this site?",
+  write: "May an agent make this change?",
   script: "May an agent run scripts on this site?",
   state: "May an agent have your sign-in to this site?",
 };
@@ -25,10 +27,17 @@ export function waitingOnPerson() {
   const nameOf = (/** @type {string} */ key) => `“${sessionByKey(key)?.name}”`;
   /** @type {Map<string, {title: string, message: string}>} */
   const waiting = new Map();
-  for (const { session, site, scope } of consentRequests()) {
+  /** @type {(site: string, session: string) => string} */
+  const invitation = (site, session) => {
     // The system cuts long text at its end, and a host's end says whose site it is.
     const shortSite = site.length > MAX_SITE_CHARACTERS ? `…${site.slice(-MAX_SITE_CHARACTERS)}` : site;
-    const message = `${shortSite}\nClick to answer ${nameOf(session)}.`;
+    return `${shortSite}\nClick to answer ${nameOf(session)}.`;
+  };
+  for (const { id, session, site } of writeQuestions()) {
+    waiting.set(`write ${id}`, { title: QUESTIONS.write, message: invitation(site, session) });
+  }
+  for (const { session, site, scope } of consentRequests()) {
+    const message = invitation(site, session);
     waiting.set(`consent ${session} ${site} ${scope ?? "site"}`, {
       title: QUESTIONS[scope ?? "site"],
       message,

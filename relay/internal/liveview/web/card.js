@@ -3,12 +3,13 @@
 import { send } from "./connection.js";
 import { copyOf, part, setText } from "./dom.js";
 import { captureInput } from "./input.js";
+import { showWrites } from "./writes.js";
 
 /**
  * @typedef {{key: string, name: string, browser: string, connected: boolean, own: boolean}} Session
  * @typedef {{type: string, message: string, offered?: string}} Dialog
  * @typedef {{state: keyof typeof STATES, id?: string, url?: string, title?: string, message?: string, popup?: boolean,
- *   control?: "agent" | "asked" | "person", dialog?: Dialog}} Tab
+ *   control?: "agent" | "asked" | "person", dialog?: Dialog, writes?: import("./writes.js").Writes}} Tab
  * @typedef {{number: number, at: number, name: string, target: string, site: string, outcome: string,
  *   ms: number, by_person: boolean}} Action
  */
@@ -37,11 +38,13 @@ export class Card {
   #own = false;
   #lastAction = 0;
   #wantsKeyboard = false;
+  #operate;
 
   /** @param {string} session its key */
   constructor(session) {
     /** @param {object} operation */
     const operate = (operation) => send({ ...operation, session, tab: this.#tab.id });
+    this.#operate = operate;
     const buttons = {
       ".take": { op: "take" },
       ".hand-back": { op: "hand_back" },
@@ -79,7 +82,7 @@ export class Card {
   }
 
   get isAsking() {
-    return this.#tab.control === "asked";
+    return this.#tab.control === "asked" || Boolean(this.#tab.writes?.questions.length);
   }
 
   /** @param {Session} session */
@@ -119,6 +122,7 @@ export class Card {
       this.#canvas.width = 0;
     }
     this.#showDialog(dialog, earlier.dialog);
+    showWrites(this.element, tab.writes, this.#operate);
 
     if (control === "asked" && earlier.control !== "asked" && !document.activeElement?.matches(".keys"))
       this.element.scrollIntoView({ block: "nearest" });

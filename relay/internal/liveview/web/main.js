@@ -3,6 +3,7 @@
 import { Card } from "./card.js";
 import { connect, send } from "./connection.js";
 import { part, setText } from "./dom.js";
+import { mountGrants } from "./popup/grant.js";
 
 const STATUS_LABELS = {
   connecting: "Connecting",
@@ -43,6 +44,7 @@ function showSummary() {
   document.title = shown.some((card) => card.isAsking) ? `An agent needs you · ${TITLE}` : TITLE;
 }
 
+mountGrants();
 connect(
   (status) => {
     document.body.dataset.status = status;
