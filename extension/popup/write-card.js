@@ -88,7 +88,7 @@ export const withCardKey = (question) => ({ ...question, key: `${question.id} ${
  * @param {object} options
  * @param {HTMLElement} options.region where a failure is shown
  * @param {(answer: WriteChoice) => void | Promise<void>} options.answer
- * @param {string} [options.noYesBecause] said in place of the buttons that allow
+ * @param {string} [options.noYesBecause] said in place of the buttons that allow. Such a card has no picture or values to enlarge.
  */
 export function createWriteCard(question, { region, answer, noYesBecause }) {
   const { sessionName, site, rules } = question;
@@ -117,7 +117,7 @@ export function createWriteCard(question, { region, answer, noYesBecause }) {
       element("p", "write-asker", quoted(sessionName), " asks to change something on"),
       element("p", "write-site", site || "a page that belongs to no site"),
     ),
-    element("div", "write-evidence", cause(question), enlargeButton(card)),
+    element("div", "write-evidence", cause(question), noYesBecause ? "" : enlargeButton(card)),
     fieldList(question),
     element("div", "write-choices", ...buttons),
     note,
@@ -131,8 +131,8 @@ export function createWriteCard(question, { region, answer, noYesBecause }) {
  * @param {WriteQuestionView} question
  */
 export function showWritePicture(card, { picture }) {
-  const image = find("img", HTMLImageElement, card);
-  if (!picture?.startsWith("data:image/") || image.src === picture) return;
+  const image = card.querySelector("img");
+  if (!image || !picture?.startsWith("data:image/") || image.src === picture) return;
   Object.assign(image, { src: picture, hidden: false });
 }
 
