@@ -1,5 +1,6 @@
 // Adds a picture of the page to each question about a write. It is not masked, since it is for the user's own eyes.
 
+import { fromBase64 } from "../../../lib/proof.js";
 import { captureUnqueued } from "../../browser/debugger.js";
 import { fitImage } from "../../page-client/image.js";
 import { tabsOf } from "../../sessions/tabs.js";
@@ -19,8 +20,9 @@ let begun = new Set();
  */
 async function pictureOf(tab) {
   const { data } = await captureUnqueued(tab, { format: "jpeg", quality: 80, optimizeForSpeed: true });
-  const { width, height } = await chrome.tabs.get(tab.chromeId);
-  const size = { width: WIDTH, height: Math.round(WIDTH * (width && height ? height / width : 0.6)) };
+  const whole = await createImageBitmap(new Blob([fromBase64(data)]));
+  const size = { width: WIDTH, height: Math.round((WIDTH * whole.height) / whole.width) };
+  whole.close();
   return `data:image/jpeg;base64,${(await fitImage(data, "image/jpeg", size, MAX_BYTES)).data}`;
 }
 

@@ -201,7 +201,10 @@ export class Card {
 function actionRow({ at, name, target, site, outcome, ms, by_person: byPerson }) {
   const row = copyOf("#action");
   setText(part(row, "b"), byPerson ? `You: ${name.replaceAll("_", " ")}` : name);
-  setText(part(row, ".outcome"), outcome !== "ok" ? outcome : byPerson || name.startsWith("write_") ? "" : `${ms} ms`);
+  setText(
+    part(row, ".outcome"),
+    outcome !== "ok" ? outcome : byPerson || name.startsWith("write_") ? "" : `${ms} ms`,
+  );
   setText(part(row, "time"), new Date(at).toLocaleTimeString([], { hourCycle: "h23" }));
   setText(part(row, ".detail"), target || site);
   row.dataset.tone = outcome !== "ok" ? "bad" : byPerson ? "person" : "";
