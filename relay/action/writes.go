@@ -16,6 +16,9 @@ const (
 	WritesAllow WriteMode = "allow"
 )
 
+// Limits reports whether the mode can stop a write that the site's own mode would let through.
+func (m WriteMode) Limits() bool { return m != "" && m != WritesAllow }
+
 // A Write is a change to an account or its data that follows from an agent's input.
 type Write struct {
 	ID      string `json:"id"`
@@ -23,6 +26,20 @@ type Write struct {
 	URL     string `json:"url,omitempty" cap:"url"`
 	Outcome string `json:"outcome,omitempty" doc:"sent, or denied. Left out while the write is held."`
 	Status  int    `json:"status,omitempty" doc:"The site's HTTP status."`
+}
+
+// HoldsWrite reports whether the reply leaves a write waiting for the user: the
+// action's own, or one that began since the last reply.
+func (r *Reply) HoldsWrite() bool {
+	held := map[string]bool{}
+	for _, event := range r.Events {
+		if write := event.Write; write != nil && write.Outcome == "" {
+			held[write.ID] = true
+		} else if write != nil {
+			delete(held, write.ID)
+		}
+	}
+	return r.Code == CodeWriteHeld || len(held) > 0
 }
 
 func (w *lines) write(prefix string, write *Write) {

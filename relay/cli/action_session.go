@@ -29,6 +29,7 @@ func (s *sessionFlags) addTo(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("session", completeFromDaemon(sessionIDs))
 	_ = command.RegisterFlagCompletionFunc("browser", completeFromDaemon(browserNames))
 	_ = command.RegisterFlagCompletionFunc("scope", completeScopes)
+	_ = command.RegisterFlagCompletionFunc("writes", cobra.FixedCompletions([]string{"ask", "deny", "allow"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // grant repeats the daemon's checks, so that a mistake does not start a daemon.

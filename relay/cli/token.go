@@ -15,18 +15,20 @@ import (
 
 // grantFlags are the flags that say what a session may do.
 type grantFlags struct {
-	scopes, allow []string
-	browser       string
+	scopes, allow   []string
+	browser, writes string
 }
 
 func (g *grantFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&g.scopes, "scope", nil, "`scopes` out of read, navigate, act, script, state, watch (default: the first three)")
 	flags.StringArrayVar(&g.allow, "allow", nil, "a URL `prefix` for the session's own allowlist; may be repeated")
 	flags.StringVar(&g.browser, "browser", "", "the `name` of a paired browser, managed, NODE/BROWSER or any/managed")
+	flags.StringVar(&g.writes, "writes", "", "the `mode` for changes to a site's data: ask, deny or allow (default: the user's choice for the site; allow in the managed browser)")
 }
 
 func (g *grantFlags) apply(request *action.TokenRequest) {
 	request.Allow, request.Browser = g.allow, g.browser
+	request.Writes = action.WriteMode(g.writes)
 	// An empty --scope must be refused, and not taken for the default.
 	if g.scopes != nil && len(g.scopes) == 0 {
 		request.Scopes = []action.Scope{""}
@@ -79,7 +81,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	flags.StringVar(&request.ExtensionID, "extension-id", "", "the `id` of another extension that may use the token")
 	flags.BoolVar(&forOwner, "owner", false, "an owner token, for a service that mints sessions over HTTP")
 	command.MarkFlagsMutuallyExclusive("key", "ttl")
-	for _, flag := range []string{"scope", "allow", "browser", "name", "strict", "key", "session-id", "extension-id"} {
+	for _, flag := range []string{"scope", "allow", "browser", "writes", "name", "strict", "key", "session-id", "extension-id"} {
 		command.MarkFlagsMutuallyExclusive("owner", flag)
 	}
 	return command
@@ -101,18 +103,18 @@ func (a *app) sessionsCommand() *cobra.Command {
 }
 
 func sessionRows(list action.Sessions) [][]string {
-	rows := [][]string{{"ID", "NAME", "BROWSER", "SCOPES", "ALLOW", "LAST USED"}}
+	rows := [][]string{{"ID", "NAME", "BROWSER", "SCOPES", "WRITES", "ALLOW", "LAST USED"}}
 	for _, session := range list.Sessions {
 		if session.Node != "" && !strings.HasPrefix(session.Browser, session.Node+"/") {
 			session.Browser += " (on " + session.Node + ")"
 		}
 		rows = append(rows, []string{
-			session.SessionID, session.Name, session.Browser, joinScopes(session.Scopes), strings.Join(session.Allow, ","),
+			session.SessionID, session.Name, session.Browser, joinScopes(session.Scopes), string(session.Writes), strings.Join(session.Allow, ","),
 			time.UnixMilli(session.LastUsedAtUnixMS).Format(time.DateTime),
 		})
 	}
 	for _, token := range list.OwnerTokens {
-		rows = append(rows, []string{token.ID, "(owner token)", "", "", "", ""})
+		rows = append(rows, []string{token.ID, "(owner token)", "", "", "", "", ""})
 	}
 	return rows
 }

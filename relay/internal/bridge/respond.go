@@ -49,14 +49,14 @@ func statusOf(code action.Code) int {
 	switch code {
 	case action.CodeNoTab, action.CodeNoMatch:
 		return http.StatusNotFound
-	case action.CodeBlocked, action.CodeDenied:
+	case action.CodeBlocked, action.CodeDenied, action.CodeWriteDenied:
 		return http.StatusForbidden
 	case action.CodeAmbiguous, action.CodeStaleRef, action.CodeNotVisible, action.CodeCovered, action.CodeDisabled,
 		action.CodeDialogOpen, action.CodeUnsupportedPage:
 		return http.StatusConflict
 	case action.CodeValueRejected, action.CodeScriptError:
 		return http.StatusUnprocessableEntity
-	case action.CodeApprovalPending, action.CodePaused:
+	case action.CodeApprovalPending, action.CodePaused, action.CodeWriteHeld:
 		return http.StatusLocked
 	case action.CodeTimeout:
 		return http.StatusGatewayTimeout

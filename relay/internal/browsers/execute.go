@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/relayd/relayd/extension"
 	"github.com/relayd/relayd/relay/action"
 	"github.com/relayd/relayd/relay/internal/link"
 	"github.com/relayd/relayd/relay/internal/pipeline"
@@ -17,6 +18,11 @@ func (r *Registry) Execute(ctx context.Context, c *pipeline.Call) (pipeline.Outc
 		l, err := r.linkFor(ctx, c, time.Until(deadline))
 		if err != nil {
 			return pipeline.Outcome{}, err
+		}
+		// Another version of the extension may ignore the limit, and send the write.
+		if action.WriteMode(c.Session.Writes).Limits() && l.Version != extension.Version {
+			return pipeline.Outcome{}, action.Errorf(action.CodeUnavailable, "this session limits writes, which needs version %s of the extension, and the browser has %q", extension.Version, l.Version).
+				WithHint("Run `relayd extension`, and reload the extension.")
 		}
 		if r.syncState(l) != nil {
 			l.Close()

@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,7 +57,7 @@ func (r *run) do(ctx context.Context, request action.Request, spent *float64) (*
 func sentence(text string) string { return strings.TrimRight(oneLine(text, 600), ".") }
 
 func needsPerson(reply *action.Reply) bool {
-	return reply.Code == action.CodeApprovalPending || reply.Code == action.CodePaused
+	return reply.Code == action.CodeApprovalPending || reply.Code == action.CodePaused || reply.HoldsWrite()
 }
 
 // awaitPerson says what the person must do, and returns how the wait ended.
@@ -68,6 +69,8 @@ func (r *run) awaitPerson(ctx context.Context, request action.Request, reply *ac
 		r.notify(oneLine("Waiting for you. The model asks: "+sentence(ask.Message)+". Hand the tab back when you are done. "+result.Note, 1000))
 	case reply.Code == action.CodePaused:
 		r.notify("Waiting for you. " + sentence(reply.Error) + ". Resume or hand back in the relayd popup.")
+	case reply.HoldsWrite():
+		r.notify("Waiting for you. A change needs your approval. Answer in the relayd popup, or in the live view of the managed browser.")
 	default:
 		r.notify("Waiting for you. " + sentence(reply.Error) + ". Answer in the relayd popup.")
 	}
@@ -87,19 +90,41 @@ func (r *run) doAwaitingPerson(ctx context.Context, request action.Request, spen
 		if err != nil {
 			return nil, err
 		}
-		if reply.Events = append(events, reply.Events...); !needsPerson(reply) || waits == maxConsents {
+		mustWait, holdsWrite := needsPerson(reply), reply.HoldsWrite()
+		if reply.Events = append(events, reply.Events...); !mustWait || waits == maxConsents {
 			return reply, nil
 		}
 		ended, err := r.awaitPerson(ctx, request, reply)
-		if err != nil || !ended.Success {
-			return ended, err
+		if err != nil {
+			return nil, err
 		}
-		events = slices.Concat(reply.Events, ended.Events)
+		events = slices.DeleteFunc(slices.Concat(reply.Events, ended.Events), isHeldWrite)
+		if holdsWrite && !specOf(request).Changes {
+			events = append(events, answerEvent(reply, ended)...)
+			continue // whatever the answer was, the page is still to be read
+		}
+		if holdsWrite || !ended.Success {
+			return ended, nil
+		}
 		if open, ok := request.Payload.(*action.OpenTab); ok {
 			// The tab may be open by now, and navigate opens one only if it is not.
 			request = action.Request{Action: "navigate", Payload: &action.Navigate{URL: open.URL}}
 		}
 	}
+}
+
+// answerEvent turns the end of a wait for a write into an event, which the next reply's text tells.
+func answerEvent(held, ended *action.Reply) []action.Event {
+	var answer action.WaitResult
+	if json.Unmarshal(ended.Result, &answer) != nil || answer.Write == nil {
+		return nil
+	}
+	answer.Write.Outcome = cmp.Or(answer.Write.Outcome, "denied")
+	event := action.Event{TabID: "this tab", Type: "write", Consequences: action.Consequences{Write: answer.Write}}
+	if i := slices.IndexFunc(held.Events, func(e action.Event) bool { return e.Write != nil && e.Write.ID == answer.Write.ID }); i >= 0 {
+		event.TabID = held.Events[i].TabID
+	}
+	return []action.Event{event}
 }
 
 // openFirstPage fails the run where the person's own address is at fault, before any token is spent.

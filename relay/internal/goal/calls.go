@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	openai "github.com/sashabaranov/go-openai"
 
@@ -147,14 +148,25 @@ func problemOf(request action.Request, reply *action.Reply) string {
 }
 
 // resumeAfterPerson leaves it to the model to send the action again, as the person may have changed the page.
+// A held write is the exception: a yes completes it.
 func (r *run) resumeAfterPerson(ctx context.Context, request action.Request, reply *action.Reply, out callOutcome) (callOutcome, error) {
 	ended, err := r.awaitPerson(ctx, request, reply)
 	if err != nil {
 		return out, err
 	}
-	ended.Events = append(reply.Events, ended.Events...)
+	holdsWrite := reply.HoldsWrite()
+	ended.Events = append(slices.DeleteFunc(reply.Events, isHeldWrite), ended.Events...)
 	out.verdict, out.text = callWaited, ended.Text()
+	if holdsWrite && reply.Code != action.CodeWriteHeld {
+		reply.Events = nil
+		out.text = reply.Text() + out.text // the write was an earlier action's, and this one has its own result
+	}
 	switch {
+	case ended.Code == action.CodeWriteDenied:
+		out.verdict, out.fingerprint = callFailed, string(encode(request))
+		out.note = "The user did not approve the change. Do not send it again, or make it in another way."
+	case holdsWrite && ended.Success:
+		out.note = "The user approved the change, and relayd has completed it. Do not send it again."
 	case !ended.Success:
 		out.verdict, out.fingerprint = callFailed, out.text
 	case reply.Success:
@@ -164,6 +176,8 @@ func (r *run) resumeAfterPerson(ctx context.Context, request action.Request, rep
 	}
 	return out, nil
 }
+
+func isHeldWrite(event action.Event) bool { return event.Write != nil && event.Write.Outcome == "" }
 
 // reportAction reports the time spent since the last action, so that each moment counts once.
 func (r *run) reportAction(message action.RunMessage) {

@@ -142,6 +142,31 @@ func TestLoopWaitsForThePerson(t *testing.T) {
 	wantPrinted(t, l.actions, "[open_tab wait navigate]")
 }
 
+func TestLoopWaitsForAHeldWriteAndDoesNotRepeatIt(t *testing.T) {
+	held := &action.Reply{Code: action.CodeWriteHeld, Error: "The user has been asked."}
+	l := &loopRig{replies: []any{clickBuy, finishing}, browser: answering("click", held)}
+	l.ends(t, "completed", "Bought")
+	wantPrinted(t, l.actions, "[click wait]")
+	wantContains(t, l.prompt(1), "relayd has completed it. Do not send it again", true)
+
+	l = &loopRig{replies: []any{clickBuy, finishing}}
+	l.browser = func(_ context.Context, request action.Request) (*action.Reply, error) {
+		return map[string]*action.Reply{"click": held, "wait": {Code: action.CodeWriteDenied}}[request.Action], nil
+	}
+	l.ends(t, "completed", "Bought")
+	wantContains(t, l.prompt(1), "did not approve the change", true)
+
+	l = &loopRig{start: action.RunMessage{URL: "https://shop.test/delete"}, replies: []any{finishing}, browser: answering("open_tab", held)}
+	l.ends(t, "completed", "Bought")
+	wantPrinted(t, l.actions, "[open_tab wait]")
+
+	late := replyOf(action.SnapshotResult{})
+	late.Events = []action.Event{{Type: "write", Consequences: action.Consequences{Write: &action.Write{ID: "w1"}}}}
+	l = &loopRig{replies: []any{finishing}, browser: answering("snapshot", late)}
+	l.ends(t, "completed", "Bought")
+	wantPrinted(t, l.actions, "[wait]")
+}
+
 func TestLoopStartsWithNoTab(t *testing.T) {
 	l := &loopRig{replies: []any{finishing}, browser: answering("snapshot", &action.Reply{Code: action.CodeNoTab})}
 	l.ends(t, "completed", "Bought")

@@ -114,6 +114,8 @@ func (h *host) narrow(caller string, asked remote.Grant) (grant pairing.Grant, _
 	switch {
 	case pairing.IsRemote(asked.Browser):
 		return grant, action.Errorf(action.CodeForbidden, "a node does not pass calls on").WithHint("Name the node that has the browser.")
+	case !slices.Contains([]action.WriteMode{"", action.WritesAsk, action.WritesDeny, action.WritesAllow}, asked.Writes):
+		return grant, action.Errorf(action.CodeValidation, "writes cannot be %.64q", asked.Writes).WithHint(pipeline.SameVersion)
 	case !slices.Contains(h.Share, asked.Browser):
 		return grant, action.Errorf(action.CodeForbidden, "the browser %.64q is not shared", asked.Browser).
 			WithHint("`relayd nodes` lists the shared ones. The node's owner can add one to node.share.")
@@ -125,6 +127,7 @@ func (h *host) narrow(caller string, asked remote.Grant) (grant pairing.Grant, _
 		return grant, action.Errorf(action.CodeValidation, "allow: %v", err)
 	}
 	grant = pairing.Grant{Scopes: []string{}, Allow: list.Entries(), Strict: asked.Strict, Browser: asked.Browser, ExtensionID: extension.ID}
+	grant.Writes = string(asked.Writes)
 	grant.Name, _ = snapshot.Clamp(caller+": "+asked.Name, maxGuestNameBytes)
 	for _, scope := range action.ScopeNames(h.Scopes) {
 		if slices.Contains(asked.Scopes, scope) {

@@ -53,7 +53,7 @@ func (n *Nodes) remoteGrant(session pairing.Session) remote.Grant {
 	_, browser, _ := strings.Cut(session.Browser, "/")
 	return remote.Grant{
 		Session: session.Key, Parent: session.ParentKey, Name: session.DisplayName(), Browser: browser,
-		Scopes: session.Scopes, Allow: list.Entries(), Strict: session.Strict,
+		Scopes: session.Scopes, Allow: list.Entries(), Strict: session.Strict, Writes: action.WriteMode(session.Writes),
 	}
 }
 

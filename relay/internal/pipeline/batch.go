@@ -32,6 +32,9 @@ func (b *batchReplies) add(reply *action.Reply) {
 	if !reply.Success {
 		b.failure = aboutStep(len(b.steps), reply.Action, refusal.From(reply.Err()))
 	}
+	if reply.Code == action.CodeWriteHeld {
+		b.failure.Hint += " No later step has run: after a yes, send only those."
+	}
 	b.steps = append(b.steps, *reply)
 }
 

@@ -78,7 +78,6 @@ func (s *Service) grantFor(request action.TokenRequest) (grant pairing.Grant, er
 		Name:        request.Name,
 		Scopes:      slices.Compact(slices.Sorted(slices.Values(action.ScopeNames(scopes)))),
 		Strict:      request.Strict,
-		Writes:      string(request.Writes),
 		ExtensionID: cmp.Or(request.ExtensionID, extension.ID),
 	}
 	if request.Allow != nil {
@@ -91,6 +90,7 @@ func (s *Service) grantFor(request action.TokenRequest) (grant pairing.Grant, er
 		}
 	}
 	earlier, _ := s.Store.Session(request.SessionID)
+	grant.Writes = cmp.Or(string(request.Writes), earlier.Writes)
 	grant.Browser, err = s.ChooseBrowser(cmp.Or(request.Browser, earlier.Browser))
 	return grant, err
 }

@@ -191,6 +191,9 @@ func (m *member) run(ctx context.Context, r route, body []byte) (a answer) {
 	if err != nil {
 		return malformed("its body does not begin with a call's JSON")
 	}
+	if q.GatedGrant != nil {
+		q.Grant = *q.GatedGrant
+	}
 	if q.TimeoutMS > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(q.TimeoutMS)*time.Millisecond)

@@ -108,15 +108,21 @@ func partOf(conn *nats.Conn, body []byte, offset int) frame {
 
 // A question is the first line of a call's body. The action's request follows it.
 type question struct {
-	Grant     remote.Grant `json:"grant,omitzero"`
-	TimeoutMS int64        `json:"timeout_ms,omitempty"`
-	Session   string       `json:"session,omitempty"`
-	Stream    string       `json:"stream,omitempty"`
-	After     int64        `json:"after,omitempty"`
-	Sessions  []string     `json:"sessions,omitempty"`
+	Grant remote.Grant `json:"grant,omitzero"`
+	// GatedGrant carries a grant that limits writes, in place of Grant. A node that would ignore the
+	// limit finds no grant, and refuses the call.
+	GatedGrant *remote.Grant `json:"gated_grant,omitempty"`
+	TimeoutMS  int64         `json:"timeout_ms,omitempty"`
+	Session    string        `json:"session,omitempty"`
+	Stream     string        `json:"stream,omitempty"`
+	After      int64         `json:"after,omitempty"`
+	Sessions   []string      `json:"sessions,omitempty"`
 }
 
 func (q question) encode(request []byte) []byte {
+	if grant := q.Grant; grant.Writes.Limits() {
+		q.Grant, q.GatedGrant = remote.Grant{}, &grant
+	}
 	line, _ := json.Marshal(q)
 	return append(append(line, '\n'), request...)
 }

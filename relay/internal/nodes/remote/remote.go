@@ -19,8 +19,9 @@ type Grant struct {
 	Browser string   `json:"browser"`
 	Scopes  []string `json:"scopes"`
 	// Allow is what both the caller's daemon and its session admit. An empty list admits nothing.
-	Allow  []string `json:"allow"`
-	Strict bool     `json:"strict"`
+	Allow  []string         `json:"allow"`
+	Strict bool             `json:"strict"`
+	Writes action.WriteMode `json:"writes,omitempty"`
 }
 
 // A Host is a daemon as other machines use it. The transport has proved who the caller is.
