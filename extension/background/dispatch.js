@@ -14,6 +14,7 @@ import { maskOutcome } from "./policy/masking.js";
 import { rulesInstalled } from "./policy/network-rules.js";
 import { refusalOf } from "./policy/policy.js";
 import { Call, LOOK_FIRST } from "./sessions/call.js";
+import { forgetRefusedRequests } from "./sessions/consent.js";
 import { isStopped, mayReadActive, noteAction, pauseRefusal } from "./sessions/control.js";
 import { takeEvents } from "./sessions/events.js";
 import { refuseWhileHeld } from "./sessions/held-writes.js";
@@ -24,6 +25,8 @@ import { isManaged } from "./store/pairing.js";
 const running = new Map();
 
 const REFUSALS = new Set(["forbidden", "validation_error", "unauthorized"]);
+// After these, `wait person` is no longer about a site.
+const OTHER_WAITS = new Set(["paused", "write_held"]);
 // Nobody reads this: the daemon has stopped waiting, or has had its answer.
 const CANCELLED = new Failure(
   "outcome_unknown",
@@ -60,6 +63,7 @@ export async function runCall(id, message) {
     const { site, tabId, action, sessionKey } = call;
     if (!call.internal)
       noteAction(sessionKey, { action, site, outcome: outcome.code ?? "ok", at: Date.now() });
+    if (action === "ask_person" || OTHER_WAITS.has(outcome.code ?? "")) forgetRefusedRequests(sessionKey);
     // A refusal has no place for events, and a paused session learns nothing. They wait.
     const silent = call.internal || REFUSALS.has(outcome.code ?? "") || pauseRefusal(sessionKey);
     const events = silent ? [] : await eventsFor(call).catch(() => []);
@@ -74,8 +78,8 @@ export async function runCall(id, message) {
 /** Ends the calls of sessions that the person has just paused, and takes the debugger off their tabs. */
 export function enforcePauses() {
   for (const call of running.values()) {
-    const refusal = call.outlastsPause ? null : pauseRefusal(call.sessionKey);
-    if (refusal)
+    const refusal = pauseRefusal(call.sessionKey);
+    if (refusal && !(call.outlastsPause && refusal.code === "paused"))
       call.end(
         call.acted
           ? new Failure("outcome_unknown", `${refusal.message} Input had been sent already.`, refusal.hint)

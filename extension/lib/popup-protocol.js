@@ -38,6 +38,7 @@
  * @property {boolean} own True for the session of the popup's "Try it" panel.
  * @property {TabView[]} tabs
  * @property {boolean} paused
+ * @property {boolean} awaitsAdmission Whether it is paused because it is new.
  * @property {{message: string, tabId: number} | null} takeOver Set until the person hands back.
  * @property {RecentAction[]} recent Newest first.
  */
@@ -58,6 +59,7 @@
  * @property {string | null} session The session's key, or null for every session, permanently.
  * @property {string} sessionName
  * @property {boolean} allow
+ * @property {number} [until] When a denial that follows from repeated noes ends, in Unix milliseconds.
  */
 
 /**
@@ -85,6 +87,8 @@
  * @property {string} [picture] A data URL.
  */
 
+/** @typedef {"no" | "after approval" | "yes"} ActiveReading Whether agents can read a tab that is not shared. */
+
 /**
  * @typedef {object} PopupState
  * @property {LinkView} link
@@ -95,6 +99,8 @@
  * @property {string} stopShortcut "" if none is set.
  * @property {boolean} asking Whether a new site needs the person's approval.
  * @property {boolean} readActive Whether sessions may read the tab that the person is looking at.
+ * @property {ActiveReading} activeReading For the address in the request.
+ * @property {boolean} pauseNew Whether new sessions begin paused.
  * @property {RequestView[]} requests
  * @property {AnswerView[]} answers
  * @property {WriteQuestionView[]} writeQuestions
@@ -113,13 +119,14 @@
  */
 
 /**
- * "state" is answered with a PopupState and "capture" with a TabCapture; the popup reads no other value.
+ * "state" is answered with a PopupState and "capture" with a TabCapture.
+ * "saveAllowlist" and "setAnswer" are answered with what still keeps agents out, or "".
  * "setAddress" follows a daemon to another port, keeps the pairing and retries at once.
  * In "share", a null session means the next agent to ask.
  * In "setWriteMode", a null site means the default, and a null mode makes the site follow the default.
  * "setAnswer" answers ahead of time, for every session; its site is as the person typed it.
  *
- * @typedef {{type: "state"}
+ * @typedef {{type: "state", address?: string}
  *   | {type: "pair", relayBaseUrl: string, code: string, name?: string}
  *   | {type: "unpair"}
  *   | {type: "setAddress", relayBaseUrl: string}
@@ -127,13 +134,13 @@
  *   | {type: "share", tabId: number, session: string | null}
  *   | {type: "unshare", tabId: number}
  *   | {type: "capture", tabId: number}
- *   | {type: "answer", session: string, site: string, scope?: GuardedScope, answer: "session" | "always" | "no"}
+ *   | {type: "answer", session: string, site: string, scope?: GuardedScope, answer: "session" | "always" | "no" | "never"}
  *   | {type: "setAnswer", site: string, allow: boolean}
  *   | {type: "withdraw", site: string, scope?: GuardedScope, session: string | null}
  *   | {type: "answerWrite", id: string, revision: number, answer: WriteChoice}
  *   | {type: "setWriteMode", site: string | null, mode: WriteMode | null}
  *   | {type: "withdrawStanding", site: string, rule: string}
- *   | {type: "setOptions", asking?: boolean, readActive?: boolean}
+ *   | {type: "setOptions", asking?: boolean, readActive?: boolean, pauseNew?: boolean}
  *   | {type: "pause", session: string}
  *   | {type: "resume", session: string}
  *   | {type: "revoke", session: string}

@@ -82,11 +82,13 @@ async function save(refresh) {
     pointAt(problem.line);
     return;
   }
-  await askWorker({ type: "saveAllowlist", raw });
+  const obstacle = await askWorker({ type: "saveAllowlist", raw });
   draft.settle(raw);
   await refresh();
   showEdited();
-  if (!draft.edited) {
+  if (obstacle) {
+    say(message, `Saved. ${obstacle}`, "bad");
+  } else if (!draft.edited) {
     const empty = parseAllowlist(box.value).length === 0;
     say(message, empty ? "Saved. The list is empty, so agents can use no site." : "Saved.", "good");
   }

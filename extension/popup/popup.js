@@ -6,7 +6,7 @@ import { findCurrentTab } from "./current-tab.js";
 import { find, messageOf, setText } from "./dom.js";
 import { mountGrants } from "./grant.js";
 import { mountPinning } from "./pinning.js";
-import { renderSessions } from "./sessions.js";
+import { mountSessions, renderSessions } from "./sessions.js";
 import { mountSharing, renderSharing } from "./sharing.js";
 import { mountSites, renderSites } from "./sites.js";
 import { mountStop, renderStop } from "./stop.js";
@@ -75,7 +75,8 @@ function render(state, tab) {
 async function refresh() {
   const turn = ++refreshesStarted;
   try {
-    const [state, tab] = await Promise.all([fetchState(), findCurrentTab()]);
+    const tab = await findCurrentTab();
+    const state = await fetchState(tab?.url);
     // Answers can overtake each other; an older one must not replace a newer one.
     if (turn > newestDrawn) {
       newestDrawn = turn;
@@ -95,6 +96,7 @@ mountGrants();
 mountStop(refresh);
 mountSites(refresh);
 mountSharing(refresh);
+mountSessions(refresh);
 mountTryIt();
 await Promise.all([mountPinning(), mountConnection(refresh), mountAllowlistEditor(refresh)]);
 

@@ -44,7 +44,10 @@ export function mountSessionControls(card, session, refresh) {
  * @param {SessionView} session
  * @param {boolean} stopped
  */
-function stateLabel({ paused, takeOver }, stopped) {
+function stateLabel({ paused, awaitsAdmission, takeOver }, stopped) {
+  if (awaitsAdmission) {
+    return "New, and paused";
+  }
   if (paused) {
     return "Paused";
   }
@@ -63,6 +66,7 @@ export function renderSessionControls(card, session, stopped) {
   setText(find(".session-state", HTMLElement, card), stateLabel(session, stopped));
   find(".pause", HTMLElement, card).hidden = session.paused;
   find(".resume", HTMLElement, card).hidden = !session.paused;
+  setText(find(".resume", HTMLElement, card), session.awaitsAdmission ? "Let in" : "Resume");
   for (const button of card.querySelectorAll(".session-controls button")) {
     button.ariaDescription = sessionLabel(session);
   }

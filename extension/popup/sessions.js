@@ -1,6 +1,7 @@
 // The list of sessions, each with the tabs that it owns.
 
 import { find, fromTemplate, onPress, setText, syncChildren } from "./dom.js";
+import { onGrant } from "./grant.js";
 import { hostLabel, sessionLabel, titleLabel } from "./labels.js";
 import { mountSessionControls, renderSessionControls } from "./session-controls.js";
 import { askWorker } from "./worker-client.js";
@@ -11,6 +12,7 @@ import { askWorker } from "./worker-client.js";
 
 const list = find("#sessions", HTMLElement);
 const message = find("#sessions-message", HTMLElement);
+const pauseNewSwitch = find("#pause-new", HTMLButtonElement);
 
 /**
  * @param {PopupState} state
@@ -69,6 +71,9 @@ function updateTabRow(row, tab) {
  */
 export function renderSessions(state, refresh) {
   const cards = cardsOf(state);
+  pauseNewSwitch.ariaChecked = String(state.pauseNew);
+  // It stays until the popup closes, so that it can be switched back on.
+  find("#pause-new-card", HTMLElement).hidden &&= !state.pauseNew;
   find("#no-sessions", HTMLElement).hidden = cards.length > 0;
   syncChildren(
     list,
@@ -94,5 +99,12 @@ export function renderSessions(state, refresh) {
         updateTabRow,
       );
     },
+  );
+}
+
+/** @param {() => Promise<void>} refresh */
+export function mountSessions(refresh) {
+  onGrant(pauseNewSwitch, message, () =>
+    askWorker({ type: "setOptions", pauseNew: pauseNewSwitch.ariaChecked !== "true" }).then(refresh),
   );
 }

@@ -3,13 +3,18 @@
 import { NO_TAB, ownerOf, whyOutOfReach } from "./current-tab.js";
 import { find, onPress, say, setText, syncChildren } from "./dom.js";
 import { onGrant } from "./grant.js";
-import { hostLabel, oneLine, sessionLabel, titleLabel } from "./labels.js";
+import { hostLabel, sessionLabel, titleLabel } from "./labels.js";
 import { askWorker } from "./worker-client.js";
 
 /** @import { PopupState, SessionView } from "../lib/popup-protocol.js" */
 /** @import { CurrentTab } from "./current-tab.js" */
 
 const NEXT_AGENT = { key: "", label: "Next agent to ask" };
+const UNSHARED_NOTES = {
+  no: "No agent can see this tab.",
+  "after approval": "Agents can read this tab while you look at it, once you approve its site.",
+  yes: "Agents can read this tab while you look at it. Turn that off in the Sites view.",
+};
 
 const choice = find("#share-session", HTMLSelectElement);
 const shareButton = find("#share", HTMLButtonElement);
@@ -18,15 +23,14 @@ const message = find("#share-message", HTMLElement);
 
 /** @type {CurrentTab | null} */
 let shownTab = null;
+/** What a refusal to share depends on. When that changes, its message is out of date. */
+let shownCircumstances = "";
 
 /** @param {SessionView[]} sessions */
 function renderChoice(sessions) {
-  const agents = sessions.filter((session) => !session.own);
-  const options = agents.map((session) => {
-    const label = sessionLabel(session);
-    const hasNamesake = agents.some((other) => other !== session && sessionLabel(other) === label);
-    return { key: session.key, label: hasNamesake ? `${label} (${oneLine(session.id)})` : label };
-  });
+  const options = sessions
+    .filter(({ own }) => !own)
+    .map((session) => ({ key: session.key, label: sessionLabel(session) }));
   const chosen = choice.value;
   syncChildren(
     choice,
@@ -41,10 +45,11 @@ function renderChoice(sessions) {
 
 /**
  * @param {ReturnType<typeof ownerOf>} owner
+ * @param {PopupState} state
  */
-function describeOwner(owner) {
+function describeOwner(owner, { activeReading }) {
   if (owner === null) {
-    return "No agent can see this tab.";
+    return UNSHARED_NOTES[activeReading];
   }
   if (owner === "next agent") {
     return "Shared with the next agent to ask.";
@@ -71,7 +76,15 @@ function whyNotShareable(state, tab) {
  * @param {CurrentTab | null} tab
  */
 export function renderSharing(state, tab) {
-  if (tab?.id !== shownTab?.id) {
+  const circumstances = JSON.stringify([
+    tab?.id,
+    tab?.url,
+    state.allowlistRaw,
+    state.answers,
+    state.link.status,
+  ]);
+  if (circumstances !== shownCircumstances) {
+    shownCircumstances = circumstances;
     say(message, "");
   }
   shownTab = tab;
@@ -80,7 +93,7 @@ export function renderSharing(state, tab) {
   find("#current-tab", HTMLElement).hidden = !tab;
   setText(find("#current-title", HTMLElement), tab ? titleLabel(tab) : "");
   setText(find("#current-host", HTMLElement), tab ? hostLabel(tab) : "");
-  setText(find("#current-note", HTMLElement), obstacle || describeOwner(owner));
+  setText(find("#current-note", HTMLElement), obstacle || describeOwner(owner, state));
   find("#share-controls", HTMLElement).hidden = Boolean(owner || obstacle);
   takeBackButton.hidden = !owner;
   renderChoice(state.sessions);

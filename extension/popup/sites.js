@@ -55,12 +55,16 @@ export function renderSites({ asking, readActive, answers }, refresh) {
       .map((answer) => ({ ...answer, key: `${answer.site} ${answer.session ?? ""} ${answer.scope ?? ""}` }))
       .sort((a, b) => a.key.localeCompare(b.key)),
     (answer) => createAnswer(answer, refresh),
-    (row, { allow, session, sessionName, scope }) => {
+    (row, { allow, session, sessionName, scope, until }) => {
       const verdict = `${allow ? "Allowed" : "Denied"}${scope ? ` ${SCOPE_LABELS[scope].name}` : ""}`;
       say(find(".verdict", HTMLElement, row), verdict, allow ? "good" : "bad");
       setText(
         find(".answer-reach", HTMLElement, row),
-        session === null ? "always" : `for “${oneLine(sessionName)}”`,
+        until
+          ? `until ${new Date(until).toLocaleTimeString([], { timeStyle: "short" })}, after repeated noes`
+          : session === null
+            ? "always"
+            : `for “${oneLine(sessionName)}”`,
       );
     },
   );
@@ -83,8 +87,9 @@ export function mountSites(refresh) {
   }
   /** @param {boolean} allow */
   const answerAhead = async (allow) => {
-    await askWorker({ type: "setAnswer", site: readField(siteBox, requireSite), allow });
+    const obstacle = await askWorker({ type: "setAnswer", site: readField(siteBox, requireSite), allow });
     siteBox.value = "";
+    if (obstacle) say(message, `Saved. ${obstacle}`, "bad");
     await refresh();
   };
   onGrant(find("#answer-allow", HTMLButtonElement), message, () => answerAhead(true));

@@ -25,10 +25,10 @@ function createRequest({ session, site, scope }, refresh) {
     setText(stakes, SCOPE_LABELS[scope].stakes);
     stakes.hidden = false;
   }
-  for (const answer of /** @type {const} */ (["no", "session", "always"])) {
+  for (const answer of /** @type {const} */ (["no", "never", "session", "always"])) {
     const button = find(`.answer-${answer}`, HTMLButtonElement, card);
     button.ariaDescription = scope ? `${SCOPE_LABELS[scope].question} ${site}` : site;
-    (answer === "no" ? onPress : onGrant)(button, message, () =>
+    (answer === "no" || answer === "never" ? onPress : onGrant)(button, message, () =>
       askWorker({ type: "answer", session, site, scope, answer }).then(refresh),
     );
   }

@@ -27,8 +27,9 @@ export async function askWorker(request) {
   return reply.value;
 }
 
-export async function fetchState() {
-  return /** @type {PopupState} */ (await askWorker({ type: "state" }));
+/** @param {string} [address] Of the tab that the popup is about. */
+export async function fetchState(address) {
+  return /** @type {PopupState} */ (await askWorker({ type: "state", address }));
 }
 
 /** @param {() => void} listener */

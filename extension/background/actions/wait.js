@@ -7,7 +7,7 @@ import { findByLocator } from "../page-client/locators.js";
 import { callFrame, callPage, enterPage, topFrame } from "../page-client/page.js";
 import { Walk } from "../page-client/walks.js";
 import { maskUrl } from "../policy/masking.js";
-import { answerFor, consentRequests } from "../sessions/consent.js";
+import { consentRequests, refusedRequestOf } from "../sessions/consent.js";
 import { pauseRefusal } from "../sessions/control.js";
 import { hasOpenWrite, takeWriteOutcome } from "../sessions/held-writes.js";
 
@@ -141,7 +141,6 @@ async function waitForPerson(call) {
   call.outlastsPause = true;
   const start = performance.now();
   const questions = () => consentRequests().filter(({ session }) => session === call.session.key);
-  const asked = questions();
   call.awaiting = "the user, who has not answered yet";
   while (
     pauseRefusal(call.session.key)?.code === "paused" ||
@@ -149,7 +148,7 @@ async function waitForPerson(call) {
     hasOpenWrite(call.sessionKey)
   )
     await call.sleep(null, PERSON_POLL_MS);
-  const refused = asked.find(({ session, site, scope }) => answerFor(session, site, scope) === false);
+  const refused = refusedRequestOf(call.session.key);
   if (refused?.scope) {
     const cause = `The user said no to the ${refused.scope} scope on ${refused.site}.`;
     throw new Failure("denied", cause, "Do without that.");

@@ -1,10 +1,11 @@
 // tab_id "active": reading the tab that the person is looking at, if they have switched that on.
 
 import { Failure } from "../base/failure.js";
-import { mayReadActive } from "../sessions/control.js";
+import { isStopped, mayReadActive } from "../sessions/control.js";
 import { borrowActiveTab, sessionTab } from "../sessions/tabs.js";
+import { allSessions } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
-import { permit, refusalOf } from "./policy.js";
+import { permit, readRefusal, refusalOf } from "./policy.js";
 
 /**
  * @param {import("../sessions/call.js").Call} call
@@ -44,4 +45,28 @@ export async function activeTabFor(call, { reads }) {
   }
   await permit(call, active.url ?? "");
   return borrowActiveTab(active.id, call.sessionKey);
+}
+
+/** Any session that starts later, with no list or answers of its own. */
+const FUTURE_SESSION = {
+  key: "",
+  id: "",
+  name: "",
+  scopes: [],
+  allow: null,
+  list: null,
+  strict: false,
+  own: false,
+};
+
+/**
+ * @param {string} address of a tab that the user is looking at
+ * @returns {import("../../lib/popup-protocol.js").ActiveReading}
+ */
+export function activeTabReading(address) {
+  if (!mayReadActive() || isStopped()) return "no";
+  const sessions = [FUTURE_SESSION, ...allSessions().filter(({ own }) => !own)];
+  const refusals = sessions.map((session) => readRefusal({ session }, address));
+  if (refusals.includes(null)) return "yes";
+  return refusals.some((refusal) => refusal?.code === "approval_pending") ? "after approval" : "no";
 }

@@ -57,7 +57,11 @@ export class Call {
   get session() {
     const session = sessionByKey(this.sessionKey);
     if (!session)
-      throw new Failure("unauthorized", "The session has ended.", "Mint a new one with `relayd token`.");
+      throw new Failure(
+        "unauthorized",
+        "The session has ended.",
+        "Ask the user before you start another with `relayd token`.",
+      );
     return session;
   }
 

@@ -1,19 +1,23 @@
 // The person's answers on which sites a session may use. Only the extension's own pages can give one.
 
+import { approvalCovers, denialCovers } from "../../lib/answered-sites.js";
 import { notePolicyChange } from "../base/notifications.js";
 import { readRecord, writeRecord } from "../base/records.js";
 import { notePersonDid } from "../link/notices.js";
-import { lineageOf, sessionByKey } from "../store/grants.js";
+import { lineageOf, rootOf, sessionByKey } from "../store/grants.js";
 
 const KEY = "relaydConsent";
 // An agent must not be able to bury a question under others.
 const MAX_REQUESTS_PER_SESSION = 5;
 const MAX_REQUESTS = 20;
+// Nor wear the user down by asking again under new names.
+const NOES_BEFORE_QUIET = 3;
+const QUIET_MS = 60 * 60 * 1000;
 
 /**
  * @typedef {import("../../lib/popup-protocol.js").GuardedScope} GuardedScope
  * @typedef {{site: string, session: string | null, scope?: GuardedScope}} Question A null session means every session, permanently.
- * @typedef {Question & {allow: boolean}} Answer
+ * @typedef {Question & {allow: boolean, until?: number}} Answer One with an end follows from repeated noes.
  * @typedef {Question & {session: string, at: number}} ConsentRequest
  */
 
@@ -27,6 +31,10 @@ let consent = {
   asking: true,
   answers: /** @type {Answer[]} */ ([]),
   requests: /** @type {ConsentRequest[]} */ ([]),
+  /** The requests that got a no, for a `wait person` that starts after it. */
+  refused: /** @type {ConsentRequest[]} */ ([]),
+  /** The latest noes, whose sessions may have ended since. */
+  noes: /** @type {{site: string, scope?: GuardedScope, at: number}[]} */ ([]),
 };
 
 export async function restoreConsent() {
@@ -37,6 +45,9 @@ export async function restoreConsent() {
 function change(changes) {
   consent = { ...consent, ...changes };
   consent.answers = consentAnswers();
+  consent.refused = [...consent.refused, ...consent.requests].filter(
+    (request) => sessionByKey(request.session) && isRefused(request),
+  );
   consent.requests = consentRequests().filter(
     ({ session, site, scope }) => (consent.asking || scope) && answerFor(session, site, scope) === undefined,
   );
@@ -46,21 +57,48 @@ function change(changes) {
 
 export const isAsking = () => consent.asking;
 export const consentAnswers = () =>
-  consent.answers.filter(({ session }) => session === null || sessionByKey(session));
+  consent.answers.filter(
+    ({ session, until = Infinity }) => until > Date.now() && (session === null || sessionByKey(session)),
+  );
 export const consentRequests = () => consent.requests.filter(({ session }) => sessionByKey(session));
 
+/** @param {ConsentRequest} request */
+const isRefused = ({ session, site, scope }) => answerFor(session, site, scope) === false;
+/** @param {string} key */
+const refusedBut = (key) => consent.refused.filter(({ session }) => session !== key);
+
+/** @param {string} key */
+export const refusedRequestOf = (key) =>
+  consent.refused.find((request) => request.session === key && isRefused(request));
+
+/** @param {string} key */
+export function forgetRefusedRequests(key) {
+  if (refusedRequestOf(key)) change({ refused: refusedBut(key) });
+}
+
 /**
- * An answer about this very session counts before one about all. For a run, a denial to it or to its caller comes first.
- * @param {string} sessionKey
+ * A denial comes before an approval, except that one with an end only stands in for a question.
+ * @param {string | null} sessionKey
  * @param {string} site
  * @param {GuardedScope} [scope]
  */
-function givenAnswer(sessionKey, site, scope) {
-  const about = (/** @type {string | null} */ session) =>
-    consent.answers.find((answer) => isSameQuestion(answer, { session, site, scope }));
-  const own = lineageOf(sessionKey).map(about);
-  return (own.find((answer) => answer?.allow === false) ?? own.find(Boolean) ?? about(null))?.allow;
+export function decidingAnswer(sessionKey, site, scope) {
+  const sessions = [null, ...(sessionKey === null ? [] : lineageOf(sessionKey))];
+  const covering = consentAnswers().filter(
+    (answer) =>
+      answer.scope === scope &&
+      sessions.includes(answer.session) &&
+      (answer.allow ? approvalCovers : denialCovers)(answer.site, site),
+  );
+  return (
+    covering.find(({ allow, until }) => !allow && !until) ??
+    covering.find(({ allow }) => allow) ??
+    covering.at(0)
+  );
 }
+
+/** @type {(...question: Parameters<typeof decidingAnswer>) => boolean | undefined} */
+const givenAnswer = (...question) => decidingAnswer(...question)?.allow;
 
 /**
  * Denying a site denies its scopes, and approving a scope approves its site. Neither works in reverse.
@@ -87,23 +125,45 @@ export async function requestConsent(session, site, scope) {
   const own = open.filter((request) => request.session === session);
   if (own.some((request) => isSameQuestion(request, { session, site, scope }))) return true;
   if (own.length >= MAX_REQUESTS_PER_SESSION || open.length >= MAX_REQUESTS) return false;
-  await change({ requests: [...open, { session, site, scope, at: Date.now() }] });
+  await change({
+    requests: [...open, { session, site, scope, at: Date.now() }],
+    refused: refusedBut(session),
+  });
   return true;
 }
 
 /** @param {Question} question */
 const answersBut = (question) => consent.answers.filter((answer) => !isSameQuestion(answer, question));
 
-/** @param {Answer} answer */
-export function recordAnswer(answer) {
-  const { site, session, scope, allow } = answer;
+/** @param {Answer} given */
+export function recordAnswer(given) {
+  const { site, session, scope, allow } = given;
   const forGood = allow ? "always" : "never";
   const word = session === null ? forGood : allow ? "session" : "no";
   notePersonDid("consent", { session, site, answer: scope ? `${scope}:${word}` : word });
-  // A permanent denial must not be undone by an earlier approval for one session.
-  const others =
-    session === null && !allow ? consent.answers.filter((other) => other.site !== site) : answersBut(answer);
-  return change({ answers: [...others, answer] });
+  const earlierNoes = consent.noes.filter(({ at }) => at > Date.now() - QUIET_MS);
+  const isOnThis = (/** @type {{site: string, scope?: GuardedScope}} */ no) =>
+    no.site === site && no.scope === scope;
+  const otherNoes = earlierNoes.filter((no) => !isOnThis(no));
+  if (word !== "no") {
+    // Or withdrawing a permanent denial would bring old approvals back.
+    const isOverruled = (/** @type {Answer} */ other) =>
+      word === "never" &&
+      (!scope || other.scope === scope) &&
+      (other.allow ? denialCovers(site, other.site) : other.site === site);
+    return change({
+      answers: [...answersBut(given).filter((other) => !isOverruled(other)), given],
+      noes: otherNoes,
+    });
+  }
+  // A no to a run is a no to its caller, who could otherwise just start another.
+  const caller = rootOf(session ?? "");
+  const answer = { ...given, session: sessionByKey(caller) ? caller : session };
+  const answers = [...answersBut(answer), answer];
+  const noes = [...earlierNoes, { site, scope, at: Date.now() }];
+  if (noes.filter(isOnThis).length < NOES_BEFORE_QUIET) return change({ answers, noes });
+  const quiet = { site, scope, session: null, allow: false, until: Date.now() + QUIET_MS };
+  return change({ answers: [...answers, quiet], noes: otherNoes });
 }
 
 /** @param {Question} question */

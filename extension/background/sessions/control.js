@@ -5,11 +5,12 @@ import { noteChange, notePolicyChange } from "../base/notifications.js";
 import { readRecord, writeRecord } from "../base/records.js";
 import { sendNotice } from "../link/link.js";
 import { notePersonDid } from "../link/notices.js";
-import { allSessions, lineageOf, sessionByKey } from "../store/grants.js";
+import { allSessions, lineageOf, rootOf, sessionByKey } from "../store/grants.js";
 
 const KEY = "relaydControl";
 const MAX_RECENT = 5;
 const MAX_REVOKED_IDS = 1000;
+const MAX_ADMITTED = 2000;
 const WAIT_HINT = "Only the user can end that. Use `wait person=true`.";
 
 /**
@@ -31,6 +32,11 @@ let control = {
   revoked: /** @type {string[]} */ ([]),
   /** Any owner can start a session under a revoked id again, so it begins paused until the user resumes it. */
   revokedIds: /** @type {string[]} */ ([]),
+  /**
+   * While new sessions begin paused, the keys of those that need not. A revocation turns that on, since an
+   * agent with a shell can take another name. Keys outlast their sessions: another machine's come and go.
+   */
+  admitted: /** @type {string[] | null} */ (null),
   takeOvers: /** @type {TakeOver[]} */ ([]),
 };
 /** @type {Map<string, RecentAction[]>} */
@@ -56,9 +62,15 @@ function change(changes) {
 export const isStopped = () => control.stopped;
 export const mayReadActive = () => control.readActive;
 export const takeOvers = () => control.takeOvers.filter(({ session }) => sessionByKey(session));
+export const pausesNewSessions = () => control.admitted !== null;
+/** @param {string} key a run is let in with its caller */
+export const awaitsAdmission = (key) =>
+  control.admitted?.includes(rootOf(key)) === false && !sessionByKey(rootOf(key))?.own;
 /** @param {string} key */
 export const isPaused = (key) =>
-  control.paused.includes(key) || control.revokedIds.includes(sessionByKey(key)?.id ?? "");
+  awaitsAdmission(key) ||
+  control.paused.includes(key) ||
+  control.revokedIds.includes(sessionByKey(key)?.id ?? "");
 /** @param {string} key */
 export const isRevoked = (key) => control.revoked.includes(key);
 /** @param {string | null} key */
@@ -76,8 +88,21 @@ export function isTakenOver(tab) {
 export function pauseRefusal(key) {
   const lineage = lineageOf(key);
   if (lineage.some(isRevoked))
-    return new Failure("unauthorized", "The user has revoked this session.", "Ask them first.");
+    return new Failure(
+      "unauthorized",
+      "This session was revoked by the user, in the browser.",
+      "Stop, and tell the user.",
+    );
   if (control.stopped) return new Failure("paused", "The user has stopped all agents.", WAIT_HINT);
+  if (awaitsAdmission(key)) {
+    const cause =
+      "The user has revoked a session in this browser, so new ones are paused until they let them in.";
+    return new Failure(
+      "paused",
+      cause,
+      "Tell the user, who can do that in the relayd popup. Then use `wait person=true`.",
+    );
+  }
   if (isPaused(key)) return new Failure("paused", "The user has paused this session.", WAIT_HINT);
   if (lineage.some(isPaused))
     return new Failure("paused", "The user has paused the session that started this run.", WAIT_HINT);
@@ -99,9 +124,18 @@ export function setStopped(stopped) {
 export function setPaused(session, pause) {
   notePersonDid(pause ? "pause" : "resume", { session });
   const others = control.paused.filter((key) => key !== session);
-  return change(
-    pause ? { paused: [...others, session] } : { paused: others, revokedIds: revokedIdsWithout(session) },
-  );
+  if (pause) return change({ paused: [...others, session] });
+  const admitted =
+    control.admitted && [...new Set([...control.admitted, rootOf(session)])].slice(-MAX_ADMITTED);
+  return change({ paused: others, revokedIds: revokedIdsWithout(session), admitted });
+}
+
+const admittedSoFar = () => control.admitted ?? allSessions().map(({ key }) => rootOf(key));
+
+/** @param {boolean} pause */
+export function setPausingNewSessions(pause) {
+  notePersonDid("setting", { answer: pause ? "pause_new_on" : "pause_new_off" });
+  return change({ admitted: pause ? admittedSoFar() : null });
 }
 
 /** @param {string} session */
@@ -117,7 +151,8 @@ export function setReadActive(readActive) {
 export async function revoke(session) {
   const { id, own } = sessionByKey(session) ?? {};
   const revokedIds = [...revokedIdsWithout(session), ...(id && !own ? [id] : [])].slice(-MAX_REVOKED_IDS);
-  await change({ revoked: [...control.revoked, session], revokedIds });
+  const admitted = admittedSoFar().filter((key) => key !== session);
+  await change({ revoked: [...control.revoked, session], revokedIds, admitted });
   sendRevocations();
 }
 

@@ -6,6 +6,9 @@ import { notePolicyChange } from "../base/notifications.js";
 import { readRecord, writeRecord } from "../base/records.js";
 
 const KEY = "relaydGrants";
+// Together they fit the popup's labels.
+const MAX_NAME_BESIDE_ID = 48;
+const MAX_ID_BESIDE_NAME = 24;
 
 /**
  * @typedef {object} Grant
@@ -45,6 +48,27 @@ export const sessionByKey = (key) => sessions.get(key ?? "");
 export function lineageOf(key) {
   const parent = sessions.get(key)?.parent;
   return parent ? [key, parent] : [key];
+}
+
+/** @param {string} key */
+export const rootOf = (key) => sessions.get(key)?.parent ?? key;
+
+/** @param {string} name */
+const asItLooks = (name) => name.replace(/[\p{C}\s]/gu, "").slice(0, MAX_NAME_BESIDE_ID);
+
+/**
+ * What the user is to call a session. Agents choose their names, so namesakes get their ids as well.
+ * @param {string | null} key
+ */
+export function distinctName(key) {
+  const session = sessionByKey(key);
+  if (!session) return "";
+  const { name, id } = session;
+  const hasNamesake = allSessions().some(
+    (other) => other !== session && asItLooks(other.name) === asItLooks(name),
+  );
+  if (!hasNamesake || name === id) return name;
+  return `${[...name].slice(0, MAX_NAME_BESIDE_ID).join("")} (${id.slice(-MAX_ID_BESIDE_NAME)})`;
 }
 
 /**

@@ -1,9 +1,9 @@
 // Gets the person's attention for what waits on them, and takes their Stop from outside the popup.
 
 import { consentRequests } from "../../sessions/consent.js";
-import { setStopped, takeOvers } from "../../sessions/control.js";
+import { awaitsAdmission, isRevoked, recentActions, setStopped, takeOvers } from "../../sessions/control.js";
 import { writeQuestions } from "../../sessions/write-questions.js";
-import { sessionByKey } from "../../store/grants.js";
+import { allSessions, distinctName } from "../../store/grants.js";
 
 const MAX_SITE_CHARACTERS = 36;
 const QUESTIONS = {
@@ -24,7 +24,7 @@ let shown;
 
 /** What waits for the person, by a stable id. */
 export function waitingOnPerson() {
-  const nameOf = (/** @type {string} */ key) => `“${sessionByKey(key)?.name}”`;
+  const nameOf = (/** @type {string} */ key) => `“${distinctName(key)}”`;
   /** @type {Map<string, {title: string, message: string}>} */
   const waiting = new Map();
   /** @type {(site: string, session: string) => string} */
@@ -47,6 +47,15 @@ export function waitingOnPerson() {
     waiting.set(`take-over ${session}`, {
       title: "An agent needs your help",
       message: `${nameOf(session)} says: ${message}`,
+    });
+  }
+  // One notice for all, or an agent could raise one with each new name.
+  if (
+    allSessions().some(({ key }) => awaitsAdmission(key) && !isRevoked(key) && recentActions(key).length > 0)
+  ) {
+    waiting.set("admission", {
+      title: "A new agent session is paused",
+      message: "It started after you revoked one. Click to see it.",
     });
   }
   return waiting;

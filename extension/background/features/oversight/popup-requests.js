@@ -1,32 +1,38 @@
 // What the popup may ask of the worker.
 
-import { admits, parseAllowlist } from "../../../lib/allowlist.js";
-import { normalizeTypedUrl, parseWebUrl } from "../../../lib/url.js";
+import { parseAllowlist } from "../../../lib/allowlist.js";
+import { readAnsweredSite } from "../../../lib/answered-sites.js";
+import { normalizeTypedUrl } from "../../../lib/url.js";
 import { messageOf } from "../../base/failure.js";
 import { noteRequestFromPage } from "../../base/notifications.js";
 import { joinGroup } from "../../browser/groups.js";
 import { linkView, moveTo, pair, unpair } from "../../link/link.js";
 import { notePersonDid } from "../../link/notices.js";
 import { askPage, topFrame } from "../../page-client/page.js";
+import { activeTabReading } from "../../policy/active-tab.js";
 import { rulesInstalled } from "../../policy/network-rules.js";
-import { listsOf, refusalOf, siteOf } from "../../policy/policy.js";
+import { siteOf } from "../../policy/policy.js";
 import { noteLoadedHosts } from "../../policy/tabless-requests.js";
 import {
   consentAnswers,
   consentRequests,
+  decidingAnswer,
   isAsking,
   recordAnswer,
   setAsking,
   withdrawAnswer,
 } from "../../sessions/consent.js";
 import {
+  awaitsAdmission,
   isPaused,
   isRevoked,
   isStopped,
   mayReadActive,
+  pausesNewSessions,
   recentActions,
   revoke,
   setPaused,
+  setPausingNewSessions,
   setReadActive,
   setStopped,
   takeOverOf,
@@ -42,8 +48,9 @@ import {
 } from "../../sessions/tabs.js";
 import { setWriteMode, withdrawStandingAnswer, writeSettings } from "../../sessions/write-modes.js";
 import { answerWriteQuestion, writeQuestions } from "../../sessions/write-questions.js";
-import { allSessions, sessionByKey } from "../../store/grants.js";
+import { allSessions, distinctName, sessionByKey } from "../../store/grants.js";
 import { changeSettings, personListText } from "../../store/settings.js";
+import { whatDaemonRefuses, whyDenied, whyStillRefused, whyUnusable } from "./obstacles.js";
 import { handBack } from "./take-over.js";
 import { watchForPerson } from "./user-navigation.js";
 
@@ -56,31 +63,37 @@ async function tabViews(sessionKey) {
   return Promise.all(views);
 }
 
-/** @returns {Promise<import("../../../lib/popup-protocol.js").PopupState>} */
-async function popupState() {
+/**
+ * @param {string} [address] of the tab that the popup is about
+ * @returns {Promise<import("../../../lib/popup-protocol.js").PopupState>}
+ */
+async function popupState(address = "") {
   const live = allSessions().filter(({ key }) => !isRevoked(key));
-  const sessions = live.map(async ({ key, id, name, scopes, own }) => {
+  const sessions = live.map(async ({ key, id, scopes, own }) => {
     const asked = takeOverOf(key);
     const tabId = sessionTabs().find((tab) => tab.id === asked?.tabId)?.chromeId ?? -1;
     const takeOver = asked ? { message: asked.message, tabId } : null;
     return {
       key,
       id,
-      name,
+      name: distinctName(key),
       scopes,
       own,
       takeOver,
       paused: isPaused(key),
+      awaitsAdmission: awaitsAdmission(key),
       recent: recentActions(key),
       tabs: await tabViews(key),
     };
   });
   /** @template {{session: string | null}} T @param {T} entry */
-  const named = (entry) => ({ ...entry, sessionName: sessionByKey(entry.session)?.name ?? "" });
+  const named = (entry) => ({ ...entry, sessionName: distinctName(entry.session) });
   return {
     stopped: isStopped(),
     asking: isAsking(),
     readActive: mayReadActive(),
+    activeReading: activeTabReading(address),
+    pauseNew: pausesNewSessions(),
     stopShortcut: (await chrome.commands.getAll()).find(({ name }) => name === "stop-all")?.shortcut ?? "",
     requests: consentRequests().map(named),
     answers: consentAnswers().map(named),
@@ -94,23 +107,6 @@ async function popupState() {
 }
 
 /**
- * A refusal's own hint speaks to an agent, and would tell the person to "ask the person".
- * @param {import("../../store/grants.js").Session | undefined} session
- * @param {string} address
- */
-function stepsToAllow(session, address) {
-  try {
-    const url = parseWebUrl(address);
-    return listsOf(session)
-      .filter(({ entries }) => !admits(entries, url))
-      .map(({ owner, fix }) => (owner === "person" ? "add it in the Allowlist view" : fix))
-      .map((step, index) => `${index === 0 ? "To allow it," : "Also"} ${step}.`);
-  } catch {
-    return []; // No list can admit it, and the refusal says why.
-  }
-}
-
-/**
  * @param {number} chromeId
  * @param {string | null} sessionKey
  */
@@ -118,8 +114,8 @@ async function share(chromeId, sessionKey) {
   const { url = "" } = await chrome.tabs.get(chromeId);
   const session = sessionByKey(sessionKey);
   if (sessionKey !== null && !session) throw new Error("That session has ended. Choose another.");
-  const refusal = refusalOf(session, url);
-  if (refusal) throw new Error([refusal.message, ...stepsToAllow(session, url)].join(" "));
+  const obstacle = whyUnusable(sessionKey, url);
+  if (obstacle) throw new Error(obstacle);
   const earlier = sessionTab(chromeId);
   if (earlier?.session === sessionKey && earlier.sharedSite === siteOf(url)) return makeCurrent(earlier);
   if (tabsOf(sessionKey).length >= MAX_TABS_PER_SESSION) {
@@ -131,6 +127,26 @@ async function share(chromeId, sessionKey) {
   makeCurrent(tab);
   await Promise.all([stored, joinGroup(tab), noteLoadedHosts(tab), watchForPerson(tab)]);
   await rulesInstalled();
+}
+
+/**
+ * @param {string} site
+ * @param {boolean} allow
+ * @returns {Promise<string>} what still keeps agents from a site that was allowed
+ */
+async function answerAhead(site, allow) {
+  const earlier = decidingAnswer(null, site);
+  if (allow && earlier?.allow === false && !earlier.until && earlier.site !== site)
+    throw new Error(whyDenied(null, site));
+  await recordAnswer({ site, session: null, allow });
+  if (!allow) return "";
+  return (
+    whyStillRefused(site) ||
+    (allSessions()
+      .map(({ key }) => whyDenied(key, site))
+      .find(Boolean) ??
+      "")
+  );
 }
 
 /**
@@ -161,7 +177,7 @@ function typedSite(typed) {
 async function answer(request) {
   switch (request.type) {
     case "state":
-      return popupState();
+      return popupState(request.address);
     case "pair":
       return pair(request.relayBaseUrl, request.code, request.name ?? "");
     case "unpair":
@@ -169,9 +185,11 @@ async function answer(request) {
       return sessionTabs().forEach(release);
     case "setAddress":
       return moveTo(request.relayBaseUrl);
-    case "saveAllowlist":
-      parseAllowlist(request.raw);
-      return changeSettings({ openTabAllowlistRaw: request.raw });
+    case "saveAllowlist": {
+      const entries = parseAllowlist(request.raw);
+      await changeSettings({ openTabAllowlistRaw: request.raw });
+      return whatDaemonRefuses(entries);
+    }
     case "share":
       return share(request.tabId, request.session);
     case "unshare": {
@@ -180,16 +198,16 @@ async function answer(request) {
       return tab && release(tab);
     }
     case "answer": {
-      const session = request.answer === "always" ? null : request.session;
+      const session = ["always", "never"].includes(request.answer) ? null : request.session;
       return recordAnswer({
         site: request.site,
         session,
         scope: request.scope,
-        allow: request.answer !== "no",
+        allow: ["always", "session"].includes(request.answer),
       });
     }
     case "setAnswer":
-      return recordAnswer({ site: typedSite(request.site), session: null, allow: request.allow });
+      return answerAhead(readAnsweredSite(request.site, request.allow), request.allow);
     case "answerWrite":
       return answerWriteQuestion(request);
     case "setWriteMode":
@@ -200,6 +218,7 @@ async function answer(request) {
       return withdrawAnswer(request);
     case "setOptions":
       if (request.asking !== undefined) await setAsking(request.asking);
+      if (request.pauseNew !== undefined) await setPausingNewSessions(request.pauseNew);
       return request.readActive === undefined ? undefined : setReadActive(request.readActive);
     case "pause":
     case "resume":

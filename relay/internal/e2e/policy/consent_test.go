@@ -99,7 +99,7 @@ func TestConsentAheadOfTimeWithdrawnAndTurnedOff(t *testing.T) {
 	checkLayout(t, popup, "sites")
 	for typed, problem := range map[string]string{"ftp://c.test": "ftp", "*.c.test": "one site"} {
 		popup.Fill(t, "#answer-site", typed)
-		popup.Click(t, "#answer-deny")
+		popup.Click(t, "#answer-allow")
 		popup.Shows(t, "#sites-message", problem)
 		WantEqual(t, popup.Property(t, "#answer-site", "value"), typed)
 	}
@@ -156,7 +156,7 @@ func TestConsentCanOnlyComeFromThePerson(t *testing.T) {
 		}
 	}
 	a.Do("navigate", Obj{"url": s.Page(`<a href="` + ExtensionOrigin + `/popup/popup.html">Go</a>`)})
-	WantNotIn(t, a.Try("click", Obj{"selector": "a"}).Raw+a.Try("snapshot").Raw, "For this session")
+	WantNotIn(t, a.Try("click", Obj{"selector": "a"}).Raw+a.Try("snapshot").Raw, "This session")
 
 	WantEqual(t, popup.StateOf(t, "answers.map(answer => answer.site)"), []string{s.OriginOf("a.test")})
 	a.Fails(action.CodeApprovalPending, "open_tab", Obj{"url": wanted})

@@ -61,8 +61,10 @@ func (p Popup) CardOf(t testing.TB, a *Agent) string {
 	return card
 }
 
+// RevokeSession also pauses the browser's new sessions, until the test ends.
 func (p Popup) RevokeSession(t testing.TB, a *Agent) {
 	t.Helper()
+	t.Cleanup(func() { p.TellWorker(t, `{type: "setOptions", pauseNew: false}`) })
 	card := p.CardOf(t, a)
 	p.Click(t, card+".revoke")
 	p.ClickAway(t, card+".revoke-confirm")

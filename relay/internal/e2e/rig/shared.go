@@ -25,7 +25,7 @@ func Asking(t testing.TB) (*Rig, Popup) {
 	r := sharedAsking(t)
 	popup := r.OpenPopup(t)
 	t.Cleanup(func() {
-		popup.TellWorker(t, `{type: "setOptions", asking: true, readActive: false}`)
+		popup.TellWorker(t, `{type: "setOptions", asking: true, readActive: false, pauseNew: false}`)
 		popup.Eval(t, `(async () => { for (const {site, session, scope} of `+WorkerState+`.answers)
 			await chrome.runtime.sendMessage({type: "withdraw", site, session, scope}) })()`)
 	})

@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/relayd/relayd/relay/action"
+	. "github.com/relayd/relayd/relay/internal/e2e/rig"
+)
+
+func TestWhatAnAnswerCovers(t *testing.T) {
+	r, popup := Asking(t)
+	for _, c := range []struct {
+		allow           bool
+		typed           string
+		covered, others []string
+	}{
+		{false, "localhost", []string{"http://localhost:3000", "https://localhost", "http://127.0.0.1:81", "http://[::1]", "http://app.localhost"}, []string{"http://localhost.test"}},
+		{false, "localhost:3000", []string{"http://localhost:3000", "https://127.0.0.1:3000"}, []string{"http://localhost:3001", "http://localhost"}},
+		{false, "app.localhost", []string{"http://app.localhost:81"}, []string{"http://localhost:81"}},
+		{false, "bank.test", []string{"https://bank.test", "http://www.bank.test:8080", "https://a.b.bank.test."}, []string{"https://mybank.test", "https://bank.test.example"}},
+		{false, " https://WWW.bank.test/login?a=1 ", []string{"https://bank.test", "https://pay.bank.test"}, []string{"https://other.test"}},
+		{false, "*.bank.test:*", []string{"https://bank.test", "https://www.bank.test:444"}, []string{"https://other.test"}},
+		{false, "www.test", []string{"https://www.test"}, []string{"https://other.test"}},
+		{true, "localhost", []string{"http://localhost", "http://localhost:3000"}, []string{"https://localhost", "http://127.0.0.1", "http://app.localhost"}},
+		{true, "localhost:80", []string{"http://localhost"}, []string{"http://localhost:3000"}},
+		{true, "bank.test", []string{"https://bank.test"}, []string{"http://bank.test", "https://www.bank.test", "https://bank.test:444"}},
+	} {
+		for want, sites := range map[bool][]string{true: c.covered, false: c.others} {
+			for _, site := range sites {
+				got := popup.Eval(t, fmt.Sprintf(`import("/lib/answered-sites.js").then(m =>
+					(%[1]t ? m.approvalCovers : m.denialCovers)(m.readAnsweredSite(%[2]q, %[1]t), %[3]q))`, c.allow, c.typed, site))
+				if got != want {
+					t.Errorf("allow=%t for %q covers %s: %v, want %t", c.allow, c.typed, site, got, want)
+				}
+			}
+		}
+	}
+
+	s, a := NewSite(t), r.Agent(t)
+	popup.AllowAhead(t, s.OriginOf("a.test"))
+	popup.TellWorker(t, `{type: "setAnswer", site: "a.test", allow: false}`)
+	a.Fails(action.CodeDenied, "open_tab", Obj{"url": s.URL("a.test/unsent")})
+	WantEqual(t, s.Received(""), []string{})
+	popup.Click(t, "#view-sites")
+	for _, c := range [][2]string{{s.OriginOf("a.test"), "You have denied https://a.test"}, {"http://b.test", "An allowlist still refuses http://b.test"}} {
+		popup.Fill(t, "#answer-site", c[0])
+		popup.Click(t, "#answer-allow")
+		popup.Shows(t, "#sites-message", c[1])
+	}
+}
+
+func TestANoLastsAndAskingIsBounded(t *testing.T) {
+	r, popup := Asking(t)
+	s := NewSite(t)
+	site, person := s.OriginOf("a.test"), Obj{"person": true}
+	first := r.Agent(t)
+	for _, a := range []*Agent{first, r.Agent(t), r.Agent(t)} {
+		a.Fails(action.CodeApprovalPending, "open_tab", Obj{"url": site})
+		popup.AnswerRequest(t, site, "no")
+		WantIn(t, a.Fails(action.CodeDenied, "wait", person).Text("error"), site)
+	}
+	r.Agent(t).Fails(action.CodeDenied, "open_tab", Obj{"url": site})
+	popup.Click(t, "#view-sites")
+	popup.Shows(t, "#answers", "after repeated noes")
+
+	t.Log("a wait is about the latest question")
+	other := s.OriginOf("c.test")
+	first.Fails(action.CodeApprovalPending, "open_tab", Obj{"url": other})
+	popup.AnswerRequest(t, other, "session")
+	first.Do("wait", person)
+
+	second := r.Agent(t)
+	second.Fails(action.CodeApprovalPending, "open_tab", Obj{"url": other})
+	popup.AnswerRequest(t, other, "never")
+	for _, a := range []*Agent{first, second, r.Agent(t)} {
+		a.Fails(action.CodeDenied, "open_tab", Obj{"url": other})
+	}
+	WantEqual(t, s.Received(""), []string{})
+}
+
+func TestARevocationEndsAWaitAndPausesNewSessions(t *testing.T) {
+	r, popup := Asking(t)
+	site, name := NewSite(t).OriginOf("a.test"), action.TokenRequest{Name: "research"}
+	revoked, earlier := r.Agent(t, name), r.Agent(t, name)
+	for _, a := range []*Agent{revoked, earlier} {
+		a.Fails(action.CodeApprovalPending, "open_tab", Obj{"url": site})
+		for _, place := range []string{"#requests", "#sessions"} {
+			popup.Shows(t, place, "research ("+a.SessionID+")")
+		}
+	}
+	checkLayout(t, popup, "namesakes")
+	waited := revoked.TryAsync("wait", Obj{"person": true})
+	popup.RevokeSession(t, revoked)
+	WantIn(t, (<-waited).Raw, `"unauthorized"`, "revoked by the user")
+	earlier.Do("list_tabs")
+	popup.AnswerRequest(t, site, "no")
+
+	admitted, later := r.Agent(t), r.Agent(t)
+	WantIn(t, admitted.Fails(action.CodePaused, "list_tabs").Text("error"), "has revoked a session")
+	awaitNotifications(t, popup, 1)
+	popup.Shows(t, popup.CardOf(t, admitted), "Let in")
+	checkLayout(t, popup, "new-sessions")
+	popup.ClickAway(t, popup.CardOf(t, admitted)+".resume")
+	admitted.Do("list_tabs")
+	later.Fails(action.CodePaused, "list_tabs")
+	waited = later.TryAsync("wait", Obj{"person": true})
+	popup.Click(t, "#pause-new")
+	WantIn(t, (<-waited).Raw, `"success":true`)
+	r.Agent(t).Do("list_tabs")
+}
+
+func TestThePopupSaysWhoCanReadThisTabAndWhyNoneCan(t *testing.T) {
+	r, _ := Asking(t)
+	s := NewSite(t)
+	popup := openPopupOver(t, r, s.Page("Mine"))
+	popup.TellWorker(t, `{type: "setOptions", readActive: true}`)
+	popup.Shows(t, "#current-note", "once you approve its site")
+	popup.AllowAhead(t, s.OriginOf("a.test"))
+	popup.Shows(t, "#current-note", "Agents can read this tab while you look at it. Turn")
+	popup.TellWorker(t, `{type: "setAnswer", site: "a.test", allow: false}`)
+	popup.Shows(t, "#current-note", "No agent can see this tab")
+
+	popup.Click(t, "#share")
+	popup.Shows(t, "#share-message", "You have denied https://a.test. Withdraw that in the Sites view")
+	WantEqual(t, popup.StateOf(t, "waiting.length"), 0)
+	popup.TellWorker(t, `{type: "withdraw", site: "https://a.test", session: null}`)
+	popup.WaitFor(t, `document.querySelector("#share-message").textContent === ""`)
+
+	t.Cleanup(func() { popup.SaveAllowlist(t, AllowlistWithoutHosts) })
+	popup.SaveAllowlist(t, "http://wiki.lan")
+	popup.Shows(t, "#allowlist-message", "The daemon's allowlist still refuses http://wiki.lan. To allow it, add it to allowlist.prefixes")
+	checkLayout(t, popup, "daemon-refuses")
+}
