@@ -79,3 +79,46 @@ func TestAddressesLoseOnlyTheirCredentials(t *testing.T) {
 		}
 	}
 }
+
+func TestCredentialsAreKnownByTheirShape(t *testing.T) {
+	vm := loadModule(t, "page/worker-masking.js")
+	random := func(length int) string { return strings.Repeat("q7Xk2Vb9", 20)[:length] }
+	masked := func(text string) (got string) {
+		if err := vm.call(t, &got, "maskCredentialsAndLinks", text); err != nil {
+			t.Fatal(err)
+		}
+		return got
+	}
+	for _, c := range [][2]string{
+		{"Use SECRET.", "sk_" + "live_" + random(24)},
+		{`{"a":"SECRET"}`, "gh" + "p_" + random(36)},
+		{"(SECRET)", "gl" + "pat-" + random(20)},
+		{"ID=SECRET", "AK" + "IA" + strings.ToUpper(random(16))},
+		{"SECRET", "xo" + "xb-1234567890-" + random(24)},
+		{"SECRET", "sk-" + "proj-" + random(80)},
+		{"SECRET", "AI" + "za" + random(35)},
+		{"a SECRET b", "ey" + "J" + random(20) + ".ey" + "J" + random(20) + "." + random(20)},
+		{"-----BEGIN RSA PRIVATE" + " KEY-----SECRET-----END", "\n" + random(64) + "\n" + random(30) + "==\n"},
+		{"curl -H 'Authorization: Basic SECRET' x", random(22) + "=="},
+		{"Send Bearer SECRET.", random(20)},
+		{`api_key: "SECRET"`, random(20)},
+		{"https://hooks.slack.com/services/SECRET", "T01/B02/" + random(24)},
+		{"/reset-password/SECRET?lang=en", random(12)},
+		{"See https://a.test/accounts/reset/MQ/SECRET/.", "c4f-" + random(20)},
+		{"https://a.test/#/verify_email/SECRET", "0b9f3c1e-52aa-4c1d-9e77-1f2e3d4c5b6a"},
+	} {
+		if got := masked(strings.Replace(c[0], "SECRET", c[1], 1)); got != strings.Replace(c[0], "SECRET", "[masked]", 1) {
+			t.Errorf("%s gave %s", c[0], got)
+		}
+	}
+	for _, text := range []string{
+		"Authorization: Bearer YOUR_ACCESS_TOKEN", "token = getAccessTokenFromStorage()", "the bearer responsibilities",
+		"sk-learn-is-a-library-for-machine-learning-in-python", "npm_config_registry_with_a_rather_long_name_of_words",
+		"commit 3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b", "/orders/0b9f3c1e-52aa-4c1d-9e77-1f2e3d4c5b6a",
+		"/ann/tokenizer/commit/3f2a9c1d8e7b6a5f4c3d2e1f0a9b8c7d6e5f4a3b", "/confirm/20240131123456", "/login/forgot-password",
+	} {
+		if got := masked(text); got != text {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+}

@@ -68,7 +68,7 @@ export async function runCall(id, message) {
     const silent = call.internal || REFUSALS.has(outcome.code ?? "") || pauseRefusal(sessionKey);
     const events = silent ? [] : await eventsFor(call).catch(() => []);
     const issued = { refs: lastRefNumber(sessionKey), tabs: lastTabNumber() };
-    return { ...maskOutcome({ ...outcome, events }), site, tab_id: tabId, issued };
+    return { ...maskOutcome({ ...outcome, events }, sessionKey), site, tab_id: tabId, issued };
   } finally {
     call.end(CANCELLED);
     if (running.get(id) === call) running.delete(id);

@@ -11,6 +11,7 @@ relayd.define("main.js", ({ require, module }) => {
   const { learnSecretParameters } = require("./masking/addresses.js");
   const { maskText } = require("./masking/masked-text.js");
   const { takeUnreportedParameters, watchSecrets } = require("./masking/secret-watch.js");
+  const { learnRememberedSecrets } = require("./masking/secrets.js");
   const { completePendingRefs } = require("./reading/refs.js");
   const { OPERATIONS } = require("./operations.js");
 
@@ -37,11 +38,12 @@ relayd.define("main.js", ({ require, module }) => {
    */
   async function answerWorker(request, deliver) {
     /** @type {PageRequest} */
-    const { operation, input, page = PAGE_ID, parameters } = JSON.parse(request);
+    const { operation, input, page = PAGE_ID, parameters, secrets } = JSON.parse(request);
     let value;
     let failure;
     try {
       learnSecretParameters(parameters);
+      learnRememberedSecrets(secrets);
       watchSecrets();
       // The worker's call is where an input is checked against its operation's type.
       const run = /** @type {(input: unknown) => unknown} */ (OPERATIONS[operation]);

@@ -1,5 +1,6 @@
 // The types of the worker's calls to the page scripts. They are derived from the table in operations.js.
 
+import type { Secrets } from "./masking/secrets.js";
 import type { WireNode } from "./reading/refs.js";
 
 export type { FrameHandle } from "./dom/frames.js";
@@ -13,7 +14,7 @@ export type { SentFile } from "./input/upload.js";
 export type { Step } from "./reading/locators.js";
 export type { Where } from "./reading/targets.js";
 export type { WalkOptions } from "./reading/walks.js";
-export type { WireNode };
+export type { Secrets, WireNode };
 
 type Operations = typeof import("./operations.js").OPERATIONS;
 
@@ -35,6 +36,8 @@ export interface PageRequest<Name extends PageOperation = PageOperation> {
   page?: string;
   /** The names under which forms have been seen to send secret fields. */
   parameters: string[];
+  /** What was entered on this site, or on the pages that led here. */
+  secrets: Secrets;
 }
 
 /** What every answer says about the document that gave it. */

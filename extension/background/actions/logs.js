@@ -1,14 +1,15 @@
-import "../features/logs/console.js";
 import "../features/logs/network.js";
-import { maskValues } from "../../page/worker-masking.js";
+import { CopyMasker } from "../../page/worker-masking.js";
 import { Failure, ignoreChromeError } from "../base/failure.js";
 import { attach } from "../browser/debugger.js";
 import { jsonBytes } from "../features/logs/buffer.js";
+import { maskLoggedCredentials } from "../features/logs/console.js";
 import { logOf } from "../features/logs/tab-log.js";
 import { frameTimeout } from "../page-client/frames.js";
 import { maskUrl } from "../policy/masking.js";
 import { permit } from "../policy/policy.js";
 import { mayRead } from "../policy/readable.js";
+import { secretsOfSession } from "../policy/typed-secrets.js";
 
 const MAX_SHOWN_LENGTH = 4000;
 const MAX_PENDING = 20;
@@ -33,8 +34,9 @@ async function openLog(call, tab) {
   if (url && tab.load.phase !== "failed") await permit(call, url);
   await attach(call, tab).catch(ignoreChromeError);
   await call.within(tab, log.askForSecrets(), frameTimeout(call));
-  const secrets = [...log.secrets].sort((a, b) => b.length - a.length);
-  return { log, mask: (/** @type {string} */ text) => maskUrl(maskValues(text, secrets)) };
+  const { values, onlyInAddresses } = secretsOfSession(tab.session);
+  const copies = new CopyMasker([...log.secrets, ...values], onlyInAddresses);
+  return { log, mask: (/** @type {string} */ text) => maskUrl(copies.mask(text)) };
 }
 
 /** @param {string} text */
@@ -59,7 +61,7 @@ export async function readConsole(call, tab) {
   const { log, mask } = await openLog(call, tab);
   return log.console.read(call.payload, ({ at, level, source, parts, page, url = "", line }) => {
     if (!mayRead(tab, page)) return null;
-    const whole = mask(parts.map(mask).join(""));
+    const whole = maskLoggedCredentials(mask(parts.map(mask).join("")));
     const entry = { at_unix_ms: at, level, source, text: cut(whole), url: cut(mask(url)), line };
     if (!passesFilter(call, [level, source, entry.text, entry.url])) return null;
     return { ...entry, truncated: whole.length > MAX_SHOWN_LENGTH };

@@ -6,6 +6,7 @@ import { isAwake, wake } from "../browser/debugger.js";
 import { awaitLoad, loadFailure } from "../browser/loading.js";
 import { keepSecretParameters, knownSecretParameters } from "../policy/masking.js";
 import { frameRefusal, permit } from "../policy/policy.js";
+import { secretsForTab, typedSecretsRestored } from "../policy/typed-secrets.js";
 import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
 import { injectScripts, scriptsArriving } from "./page-scripts.js";
 import { staleFailure } from "./refs.js";
@@ -49,8 +50,10 @@ export class PageGone extends Failure {
  */
 export async function askPage(tabId, frame, operation, input) {
   const where = { target: { tabId, frameIds: [frame.id] }, injectImmediately: true };
+  await typedSecretsRestored;
+  const secrets = secretsForTab(tabId);
   /** @type {PageRequest<Name>} */
-  const request = { operation, input, page: frame.page, parameters: knownSecretParameters() };
+  const request = { operation, input, page: frame.page, parameters: knownSecretParameters(), secrets };
   const args = /** @type {[string]} */ ([JSON.stringify(request)]);
   const run = async () =>
     (await chrome.scripting.executeScript({ ...where, func: callPageScripts, args }))[0]?.result;

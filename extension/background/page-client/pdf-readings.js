@@ -1,8 +1,9 @@
 // Reads a PDF that a frame shows. The daemon turns its pages into text, a few at a time, and sends that back here.
 
+import { maskCredentialsAndLinks } from "../../page/worker-masking.js";
 import { Failure } from "../base/failure.js";
 import { pdfResponseAt } from "../browser/pdf-responses.js";
-import { maskUrl } from "../policy/masking.js";
+import { copyMaskerOf } from "../policy/typed-secrets.js";
 import { callFrame } from "./page.js";
 
 const MAX_FILE_BYTES = 32 << 20;
@@ -88,10 +89,11 @@ export async function continuePdfReading(call, tab) {
   let end = start + 1;
   for (let size = 0; end < pages.length && size <= maxBytes; end++) size += pages[end].text.length;
   const part = pages.slice(start, end);
+  const copies = copyMaskerOf(call.sessionKey);
   const nodes = part.map((page, at) => ({
     depth: 0,
     role: "text",
-    name: `## Page ${start + at + 1} of ${count}\n\n${markdownOf(page)}\n\n`,
+    name: `## Page ${start + at + 1} of ${count}\n\n${markdownOf(page, copies)}\n\n`,
   }));
   const lacksText = part.some((page) => !page.text || page.cut);
   const undrawn = lacksText
@@ -100,10 +102,13 @@ export async function continuePdfReading(call, tab) {
   return { walk: id, start, nodes, done: start + part.length >= count, undrawn };
 }
 
-/** @param {PageText} page */
-function markdownOf({ text, cut, unreadable }) {
+/**
+ * @param {PageText} page
+ * @param {ReturnType<typeof copyMaskerOf>} copies
+ */
+function markdownOf({ text, cut, unreadable }, copies) {
   if (unreadable) return "(This page could not be read.)";
   if (!text) return "(This page has no text. It may be a scan.)";
-  const masked = text.replace(/:\/\/\S+/g, (address) => maskUrl(address));
+  const masked = maskCredentialsAndLinks(copies.mask(text));
   return masked.replace(/^#/gm, "\\#") + (cut ? "\n(The rest of this page was cut.)" : "");
 }

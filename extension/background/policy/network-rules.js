@@ -12,6 +12,7 @@ import { isManaged } from "../store/pairing.js";
 import { forgetHeadersOfEndedSessions, headersInForce } from "./extra-headers.js";
 import { listsOf, relayPorts } from "./policy.js";
 import { initiatorScopes } from "./tabless-requests.js";
+import { forgetSecretsOfEndedSessions } from "./typed-secrets.js";
 
 /**
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
@@ -100,6 +101,7 @@ export function startNetworkRules() {
     rulesInstalled().catch(() => {});
   };
   forgetHeadersOfEndedSessions();
+  forgetSecretsOfEndedSessions();
   onPolicyChange(update);
   update();
 }

@@ -6,7 +6,7 @@ relayd.define("features/print.js", ({ require, module }) => {
   const { attrOf, selectIn } = require("../dom/nodes.js");
   const { allRoots } = require("../dom/tree.js");
   const { maskAddresses } = require("../masking/addresses.js");
-  const { maskCopies, maskedValueOf, maskLinks, maskText } = require("../masking/masked-text.js");
+  const { maskCopies, maskedValueOf, maskText } = require("../masking/masked-text.js");
   const { enteredText, isSecretField, isValueField } = require("../masking/secrets.js");
   const { SENSITIVE_CANDIDATES } = require("./redactions.js");
 
@@ -77,8 +77,8 @@ relayd.define("features/print.js", ({ require, module }) => {
       for (const link of selectIn(root, "a[href]")) {
         const href = link.getAttributeNode("href");
         if (href) maskForPrint(href, (text) => maskAddresses(maskCopies(text), location.host));
-        if (maskLinks(location.href) !== location.href && /^(#|$)/.test(href?.value ?? "-") && href)
-          maskForPrint(href, (fragment) => maskLinks(location.href.split("#")[0]) + fragment);
+        if (maskText(location.href) !== location.href && /^(#|$)/.test(href?.value ?? "-") && href)
+          maskForPrint(href, (fragment) => maskText(location.href.split("#")[0]) + fragment);
       }
     }
     titleForPrint();

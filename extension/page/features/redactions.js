@@ -17,7 +17,7 @@ relayd.define("features/redactions.js", ({ require, module }) => {
   const { frameGeometry } = require("../dom/geometry.js");
   const { selectIn, tagOf } = require("../dom/nodes.js");
   const { allRoots, flatParentOf } = require("../dom/tree.js");
-  const { maskedValueOf, maskText, mayNeedMasking } = require("../masking/masked-text.js");
+  const { maskedValueOf, maskText } = require("../masking/masked-text.js");
   const { enteredText, isSecretField, isValueField } = require("../masking/secrets.js");
 
   const SENSITIVE_CANDIDATES =
@@ -58,7 +58,7 @@ relayd.define("features/redactions.js", ({ require, module }) => {
       for (let node = walker.nextNode(); node; node = walker.nextNode()) {
         const text = /** @type {Text} */ (node);
         const { data } = text;
-        if (mayNeedMasking(data) && !isUndrawnCode(text) && maskText(data) !== data) found.push(text);
+        if (!isUndrawnCode(text) && maskText(data) !== data) found.push(text);
       }
     }
     return found;

@@ -2,10 +2,7 @@
 // Tells the worker when real input reaches a session's tab, since the user's own browsing is never blocked.
 
 relayd.define("features/user-input.js", ({ require, module }) => {
-  const { focusedElement } = require("../dom/tree.js");
-  const { knownSecretFields } = require("../masking/secrets.js");
-
-  let typingIsSecret = false;
+  const { setTakenOver } = require("../masking/secret-watch.js");
 
   /** @param {Event} event */
   function reportRealInput(event) {
@@ -14,17 +11,10 @@ relayd.define("features/user-input.js", ({ require, module }) => {
     chrome.runtime.sendMessage({ type: "realInput", at: Date.now() }).catch(() => {});
   }
 
-  /** @param {Event} event */
-  function keepTypingSecret(event) {
-    const field = typingIsSecret && event.isTrusted ? focusedElement() : null;
-    if (field) knownSecretFields.add(field);
-  }
-
   /** @param {{takenOver: boolean}} input what the user types while they have taken over stays masked */
   function watchUserInput({ takenOver }) {
-    typingIsSecret = takenOver;
+    setTakenOver(takenOver);
     for (const type of ["pointerdown", "keydown"]) addEventListener(type, reportRealInput, true);
-    addEventListener("input", keepTypingSecret, true);
   }
 
   module.exports = { watchUserInput };

@@ -1,8 +1,9 @@
 "use strict";
 // Takes credentials out of addresses. The worker imports this file too, so it uses nothing of a page.
 
-relayd.define("masking/addresses.js", ({ module }) => {
-  const MASKED_VALUE = "[masked]";
+relayd.define("masking/addresses.js", ({ require, module }) => {
+  const { maskCredentials, MASKED_VALUE } = require("./credentials.js");
+
   const CREDENTIAL_WORD =
     /(^| )(pass|pw|pwd|pin|otp|totp|key|sig|code|auth|authorization|session|sess|sid|jwt|bearer|ticket|hmac|cvv|cvc|csc)\d*( id| hash)?$/;
   const CREDENTIAL_PART =
@@ -67,8 +68,9 @@ relayd.define("masking/addresses.js", ({ module }) => {
    * @returns {string}
    */
   function maskAddresses(text, homeHost = "", depth = 0) {
-    if (!/[=@]/.test(text)) return text;
-    return text.replace(/\S+/g, (word) => {
+    const masked = maskCredentials(text);
+    if (!/[=@]/.test(masked)) return masked;
+    return masked.replace(/\S+/g, (word) => {
       const address = word.replace(USER_INFO, "$1");
       // A title that Chrome makes of an address has no scheme.
       const host = /\/\/([^/?#]+)/.exec(address)?.[1] ?? /^[^/?#]*/.exec(address)?.[0];
@@ -89,27 +91,19 @@ relayd.define("masking/addresses.js", ({ module }) => {
     });
   }
 
-  /**
-   * A short number or a plain word turns up in other text by chance, so it counts only where it stands alone.
-   * @param {string} text
-   * @param {string[]} secrets longest first
-   */
-  function maskValues(text, secrets) {
-    let masked = text;
-    for (const secret of secrets) {
-      if (secret.length < 3 || !masked.includes(secret) || /^password$/i.test(secret)) continue;
-      const distinctive = secret.length >= 12 || (secret.length >= 6 && !/^(\d+|[a-z]+)$/i.test(secret));
-      if (distinctive || masked.trim() === secret) masked = masked.split(secret).join(MASKED_VALUE);
-    }
-    return masked;
+  /** @param {string} text prose or code, in which only what follows "://" is taken for an address */
+  function maskCredentialsAndLinks(text) {
+    const masked = maskCredentials(text);
+    return masked.includes("://") ? masked.replace(/:\/\/\S+/g, (address) => maskAddresses(address)) : masked;
   }
 
   module.exports = {
+    decodeParameter,
     isCredentialName,
     learnSecretParameters,
     maskAddresses,
+    maskCredentialsAndLinks,
     MASKED_VALUE,
-    maskValues,
     secretParameters,
     wordsOfName,
   };

@@ -5,13 +5,18 @@
 
 relayd.define("masking/masked-text.js", ({ require, module }) => {
   const { attrOf, isElementNode, parentOf, tagOf } = require("../dom/nodes.js");
-  const { isCredentialName, maskAddresses, MASKED_VALUE, maskValues } = require("./addresses.js");
   const {
+    isCredentialName,
+    maskAddresses,
+    maskCredentialsAndLinks,
+    MASKED_VALUE,
+  } = require("./addresses.js");
+  const {
+    copyMasker,
     isDrawnAsDots,
     isSecretField,
     isSecretOption,
     knownSecretFields,
-    knownSecrets,
     secretValues,
     typedFields,
   } = require("./secrets.js");
@@ -33,23 +38,12 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
 
   /** @param {string} text in which to mask copies of secret fields' values */
   function maskCopies(text) {
-    return knownSecrets.size === 0 ? text : maskValues(text, secretValues());
-  }
-
-  /** @param {string} text */
-  function maskLinks(text) {
-    if (!text.includes("://")) return text;
-    return text.replace(/:\/\/\S+/g, (address) => maskAddresses(address));
-  }
-
-  /** @param {string} text */
-  function mayNeedMasking(text) {
-    return knownSecrets.size > 0 || text.includes("://");
+    return copyMasker().mask(text);
   }
 
   /** @param {string} text */
   function maskText(text) {
-    return maskLinks(maskCopies(text));
+    return maskCredentialsAndLinks(maskCopies(text));
   }
 
   /**
@@ -86,7 +80,7 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
    * @param {string} value
    */
   function maskedValueOf(field, value) {
-    return typedFields.has(field) ? maskLinks(value) : maskText(value);
+    return typedFields.has(field) ? maskCredentialsAndLinks(value) : maskText(value);
   }
 
   /**
@@ -135,9 +129,7 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
     maskedAttributeOf,
     maskedTextOf,
     maskedValueOf,
-    maskLinks,
     maskText,
-    mayNeedMasking,
     partToRead,
   };
 });

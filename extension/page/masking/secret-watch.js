@@ -2,27 +2,34 @@
 // Finds secret fields before their values can be copied elsewhere, or sent off in an address.
 
 relayd.define("masking/secret-watch.js", ({ require, module }) => {
+  const { PAGE_ID } = require("../dom/document.js");
   const { attrOf, selectIn } = require("../dom/nodes.js");
   const { allRoots, elementAt, focusedElement, MAX_SHADOW_SEARCH } = require("../dom/tree.js");
   const { isCredentialName, learnSecretParameters, secretParameters } = require("./addresses.js");
+  const { SHORTEST_SECRET } = require("./copies.js");
   const { looksLikeToken } = require("./masked-text.js");
   const {
     earlierSecrets,
+    enteredText,
     isSecretField,
     knownSecretFields,
     knownSecrets,
     MAX_HINT_LENGTH,
     MAX_KNOWN_SECRETS,
+    ownSecretValues,
     typedFields,
   } = require("./secrets.js");
 
   const MAX_WATCHED_FIELDS = 2000;
+  const MAX_REPORTED_LENGTH = 4000;
 
   /** @type {(Document | ShadowRoot)[] | undefined} */
   let watchedRoots;
   /** @type {Set<string>} entries for secretParameters that the worker has yet to hear of */
   const unreportedParameters = new Set();
   let draggingSecret = false;
+  let typingIsSecret = false;
+  let lastReport = "";
 
   /** @param {Element} field */
   function watchField(field) {
@@ -55,6 +62,29 @@ relayd.define("masking/secret-watch.js", ({ require, module }) => {
     for (const value of knownSecrets.values()) earlierSecrets.add(value);
     for (const oldest of [...earlierSecrets].slice(0, -MAX_KNOWN_SECRETS)) earlierSecrets.delete(oldest);
     learnSecretParameters([...unreportedParameters]);
+    reportSecrets();
+  }
+
+  /** The page may be left at any moment, so the worker hears of each change at once. */
+  function reportSecrets() {
+    const values = ownSecretValues()
+      .filter(({ length }) => length >= SHORTEST_SECRET)
+      .map((value) => value.slice(0, MAX_REPORTED_LENGTH));
+    const onlyInAddresses = [...knownSecrets.keys()].flatMap((field) => {
+      const [name, value] = [attrOf(field, "name"), enteredText(field)];
+      return name && value && value.length < SHORTEST_SECRET ? `${name}=${value}` : [];
+    });
+    const report = [...values, ...onlyInAddresses].join("\n");
+    // Without an id, the extension has been reloaded and this script is left over.
+    if (report === lastReport || !chrome.runtime?.id) return;
+    lastReport = report;
+    const secrets = { values, onlyInAddresses };
+    chrome.runtime.sendMessage({ type: "secretsEntered", page: PAGE_ID, secrets }).catch(() => {});
+  }
+
+  /** @param {boolean} takenOver whatever the user types while they have taken over is secret */
+  function setTakenOver(takenOver) {
+    typingIsSecret = takenOver;
   }
 
   /** @param {Event} event */
@@ -63,8 +93,10 @@ relayd.define("masking/secret-watch.js", ({ require, module }) => {
     if (!field) return;
     if (draggingSecret && event instanceof InputEvent && event.inputType === "insertFromDrop")
       knownSecretFields.add(field);
+    if (typingIsSecret && event.isTrusted && event.type === "input") knownSecretFields.add(field);
     watchField(field);
     typedFields.add(field);
+    reportSecrets();
   }
 
   /** @param {DragEvent} event a part of a secret that is dragged to another field is one there too */
@@ -75,6 +107,9 @@ relayd.define("masking/secret-watch.js", ({ require, module }) => {
 
   for (const type of ["beforeinput", "input"]) addEventListener(type, watchTyping, true);
 
+  // A form that is filled without typing, or emptied and used again, shows its secrets only now.
+  addEventListener("submit", watchSecrets, true);
+
   addEventListener("dragstart", watchDragging, true);
 
   /** Returns each new entry once. */
@@ -84,5 +119,5 @@ relayd.define("masking/secret-watch.js", ({ require, module }) => {
     return entries;
   }
 
-  module.exports = { takeUnreportedParameters, watchSecrets };
+  module.exports = { setTakenOver, takeUnreportedParameters, watchSecrets };
 });

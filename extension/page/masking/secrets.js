@@ -1,10 +1,19 @@
 "use strict";
 // Decides which fields are secret, and keeps track of their values.
 
+/**
+ * @typedef {object} Secrets
+ * @property {string[]} values
+ * @property {string[]} onlyInAddresses Too plain to be told from other text. Each is a value, or name=value.
+ */
+
 relayd.define("masking/secrets.js", ({ require, module }) => {
   const { labelsFor, referencedLabels } = require("../dom/labels.js");
   const { attrOf } = require("../dom/nodes.js");
   const { wordsOfName } = require("./addresses.js");
+  const { CopyMasker } = require("./copies.js");
+  const { looksRandom } = require("./credentials.js");
+  const { boxRowOf, wordingAround } = require("./field-surroundings.js");
 
   const SECRET_AUTOCOMPLETE =
     /(^|\s)((current|new)-password|one-time-code|cc-(number|csc|exp(-month|-year)?))(\s|$)/i;
@@ -19,6 +28,11 @@ relayd.define("masking/secrets.js", ({ require, module }) => {
   // "Password hint" and "Email to reset your password" only speak of a secret.
   const HARMLESS_HINT = /\b(hint|search|e ?mail|user ?name|length|dd|(loyalty|library|member\w*) card)\b/;
   const BARE_SECRET_NAME = /^(pass|secret|token|credit ?card)\d?$/;
+  // Text near a field also speaks of secrets that are elsewhere.
+  const HARMLESS_CAPTION = /\b(forgot\w*|reset|change|lost|no|without|remember|show|use)\b/;
+  const MAX_CAPTION_WORDS = 4;
+  const REVEAL_BUTTON = /^(hide|toggle|show hide|show or hide) (the )?(password|pin|code)( visibility)?$/;
+  const KEY_HINT = /\b(token|secret|(?<!(public|ssh|gpg|host|idempotency|cache|publishable) )key)\b/;
   const EXPIRY_HINT = /\b(exp|expiry|expiration|expires|valid thru)\b/;
   const UNTYPED_INPUTS = new Set(
     "button checkbox color file hidden image radio range reset submit".split(" "),
@@ -37,6 +51,11 @@ relayd.define("masking/secrets.js", ({ require, module }) => {
   const earlierSecrets = new Set();
   /** @type {WeakSet<Element>} What is typed here is no copy, and masking it would confirm a guess. */
   const typedFields = new WeakSet();
+
+  /** @type {Secrets} what the worker remembers, which includes those of earlier pages */
+  let rememberedSecrets = { values: [], onlyInAddresses: [] };
+  /** @type {InstanceType<typeof CopyMasker> | undefined} dropped whenever a secret changes */
+  let currentMasker;
 
   // Catches a field that is revealed before any capture has come across it.
   new MutationObserver((changes) => {
@@ -58,15 +77,37 @@ relayd.define("masking/secrets.js", ({ require, module }) => {
   function isSecretField(element) {
     if (!knownSecretFields.has(element) && !looksSecret(element)) return false;
     knownSecretFields.add(element);
-    if (!(element instanceof HTMLSelectElement))
-      knownSecrets.set(element, enteredText(element) || (knownSecrets.get(element) ?? ""));
+    if (!(element instanceof HTMLSelectElement)) {
+      const code = boxRowOf(element)
+        ?.boxes.map(({ value }) => value)
+        .join("");
+      const value = code || enteredText(element) || (knownSecrets.get(element) ?? "");
+      if (value !== (knownSecrets.get(element) ?? "")) currentMasker = undefined;
+      knownSecrets.set(element, value);
+    }
     if (knownSecrets.size > MAX_KNOWN_SECRETS) knownSecrets.delete([...knownSecrets.keys()][0]);
     return true;
   }
 
-  /** Longest first, as one may be the start of another. */
+  /** Those of this document's own fields. */
+  function ownSecretValues() {
+    return [...new Set([...earlierSecrets, ...knownSecrets.values()])].filter(Boolean);
+  }
+
   function secretValues() {
-    return [...earlierSecrets, ...knownSecrets.values()].sort((a, b) => b.length - a.length);
+    return [...ownSecretValues(), ...rememberedSecrets.values];
+  }
+
+  /** @param {Secrets} secrets */
+  function learnRememberedSecrets(secrets) {
+    if (JSON.stringify(secrets) === JSON.stringify(rememberedSecrets)) return;
+    rememberedSecrets = secrets;
+    currentMasker = undefined;
+  }
+
+  function copyMasker() {
+    currentMasker ??= new CopyMasker(secretValues(), rememberedSecrets.onlyInAddresses);
+    return currentMasker;
   }
 
   /** @param {Element} field */
@@ -86,9 +127,61 @@ relayd.define("masking/secrets.js", ({ require, module }) => {
   /** @param {Element} element */
   function looksSecret(element) {
     if (!isValueField(element)) return attrOf(element, "contenteditable") !== null && isDrawnAsDots(element);
-    if (element.type === "password" || SECRET_AUTOCOMPLETE.test(attrOf(element, "autocomplete") ?? ""))
+    return (
+      isMarkedSecret(element) ||
+      replacesSecretField(element) ||
+      isCodeBox(element) ||
+      isSecretByContext(element)
+    );
+  }
+
+  /** @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field */
+  function isMarkedSecret(field) {
+    if (field.type === "password" || SECRET_AUTOCOMPLETE.test(attrOf(field, "autocomplete") ?? ""))
       return true;
-    return isDrawnAsDots(element) || hasSecretHint(element) || replacesSecretField(element);
+    return isDrawnAsDots(field) || hasSecretHint(field);
+  }
+
+  /**
+   * A code is often spread over boxes, of which only the first, or the group, says what it is.
+   * @param {Element} field
+   */
+  function isCodeBox(field) {
+    const row = boxRowOf(field);
+    if (!row) return false;
+    const { group, boxes } = row;
+    if (boxes.some((box) => knownSecretFields.has(box) || isMarkedSecret(box))) return true;
+    const wording = [...hintsOf(group), wordsOfName((group.textContent ?? "").slice(0, MAX_HINT_LENGTH))];
+    const isSingle = (/** @type {Element} */ box) => attrOf(box, "maxlength") === "1";
+    if (!boxes.every(isSingle)) return false;
+    return (
+      wording.some((words) => SECRET_HINT.test(words)) ||
+      (boxes.length === 6 && /^\d$/.test(enteredText(field)))
+    );
+  }
+
+  /**
+   * A revealed password, or a key that has just been issued, is a plain text field with telling words beside it.
+   * @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field
+   */
+  function isSecretByContext(field) {
+    if (!/^(text|textarea|tel|number)$/.test(field.type) || field.value === "") return false;
+    const { captions, buttons } = wordingAround(field);
+    const inWords = (/** @type {string[]} */ texts) =>
+      texts.filter(({ length }) => length <= MAX_HINT_LENGTH).map(wordsOfName);
+    if (inWords(buttons).some((words) => REVEAL_BUTTON.test(words))) return true;
+    const [own, near] = [hintsOf(field), inWords(captions)];
+    const isKey =
+      /^\S{16,512}$/.test(field.value) && !field.value.includes("://") && looksRandom(field.value);
+    if (isKey && [...own, ...near].some((words) => KEY_HINT.test(words))) return true;
+    if (labelsFor(field).length > 0 || own.some((words) => HARMLESS_HINT.test(words))) return false;
+    return near.some(
+      (words) =>
+        SECRET_HINT.test(words) &&
+        words.split(" ").length <= MAX_CAPTION_WORDS &&
+        !HARMLESS_HINT.test(words) &&
+        !HARMLESS_CAPTION.test(words),
+    );
   }
 
   /** @param {Element} field */
@@ -146,6 +239,7 @@ relayd.define("masking/secrets.js", ({ require, module }) => {
   }
 
   module.exports = {
+    copyMasker,
     earlierSecrets,
     enteredText,
     isDrawnAsDots,
@@ -154,8 +248,10 @@ relayd.define("masking/secrets.js", ({ require, module }) => {
     isValueField,
     knownSecretFields,
     knownSecrets,
+    learnRememberedSecrets,
     MAX_HINT_LENGTH,
     MAX_KNOWN_SECRETS,
+    ownSecretValues,
     secretValues,
     typedFields,
   };

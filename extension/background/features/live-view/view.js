@@ -7,6 +7,7 @@ import { offeredText } from "../../browser/dialogs.js";
 import { sendNotice } from "../../link/link.js";
 import { maskUrl } from "../../policy/masking.js";
 import { readRefusal } from "../../policy/policy.js";
+import { copyMaskerOf } from "../../policy/typed-secrets.js";
 import { pauseRefusal, takeOverOf } from "../../sessions/control.js";
 import { isCurrent, tabsOf } from "../../sessions/tabs.js";
 import { allSessions } from "../../store/grants.js";
@@ -80,7 +81,10 @@ function describe(session, tab, now) {
   const url = now.url || now.pendingUrl || "about:blank";
   if (!isManaged() && (!session.scopes.includes("read") || readRefusal({ session }, url)))
     return { state: "withheld" };
-  const [address, title] = [url, now.title ?? ""].map((text) => maskUrl(text).slice(0, MAX_LABEL_LENGTH));
+  const copies = copyMaskerOf(session.key);
+  const [address, title] = [url, now.title ?? ""].map((text) =>
+    maskUrl(copies.mask(text)).slice(0, MAX_LABEL_LENGTH),
+  );
   const page = { state: "live", id: tab.id, url: address, title };
   if (!isManaged()) return page;
   const takeOver = takeOverOf(session.key);

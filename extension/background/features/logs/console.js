@@ -13,6 +13,9 @@ const LEVELS = new Map([
   ...["error", "warning", "info", "debug"].map((level) => /** @type {const} */ ([level, level])),
 ]);
 const WORDLESS_CALLS = new Set(["endGroup", "clear", "profile", "profileEnd"]);
+const LOGGED_HEADER =
+  /((?:authorization|\bcookie)\\?["']?\s{0,3}(?::|=>?)\s{0,3}(?:\\?["'])?)(?!\s|\[masked\][,}])(?:[^\n"'\\]|(?<==)"[^"\n]{0,500}")+/gi;
+const LOGGED_MEMBER = /(([\w-]{1,40})\\?"\s{0,3}:\s{0,3}(\\?"))(?:(?!\3)(?:\\.|[^\\\n]))+/g;
 
 /**
  * @typedef {import("./tab-log.js").TabLog} TabLog
@@ -26,10 +29,23 @@ const WORDLESS_CALLS = new Set(["endGroup", "clear", "profile", "profileEnd"]);
  * @property {number} [line]
  */
 
+/** @param {string} name errors have a code, and lists a key */
+const namesCredential = (name) => isCredentialName(name) && !/^(code|key)$/.test(name);
+
+/**
+ * In a log, unlike in a page's prose, whatever follows the name of a credential is its value.
+ * @param {string} text
+ */
+export function maskLoggedCredentials(text) {
+  return text
+    .replace(LOGGED_HEADER, "$1[masked]")
+    .replace(LOGGED_MEMBER, (whole, label, name) => (namesCredential(name) ? `${label}[masked]` : whole));
+}
+
 /** @param {any} property of a preview */
 function propertyText({ name, type, value = type }) {
   if (type !== "string") return value;
-  return isCredentialName(name) && !/^(code|key)$/.test(name) ? "[masked]" : JSON.stringify(value);
+  return namesCredential(name) ? "[masked]" : JSON.stringify(value);
 }
 
 /** @param {any} object a RemoteObject of the protocol */

@@ -22,7 +22,7 @@ import { LogBuffer } from "./buffer.js";
 const ATTACH_TIMEOUT_MS = 10_000;
 // A popup can speak just before it is known to be the session's.
 const HEAD_START_MS = 1000;
-const MAX_SECRETS = 2000;
+const MAX_SECRETS = 1000;
 const MAX_FRAME_DEPTH = 64;
 
 /**
@@ -75,11 +75,7 @@ export class TabLog {
   /** @param {unknown} values */
   learnSecrets(values) {
     for (const value of Array.isArray(values) ? values : []) {
-      if (typeof value !== "string") continue;
-      const inForm = new URLSearchParams({ v: value }).toString().slice(2);
-      const inAddress = encodeURIComponent(value.toWellFormed());
-      for (const form of [value, JSON.stringify(value).slice(1, -1), inForm, inAddress])
-        this.secrets.add(form);
+      if (typeof value === "string") this.secrets.add(value);
     }
     if (this.secrets.size <= MAX_SECRETS) return;
     // Entries must not outlast the secrets that mask them.

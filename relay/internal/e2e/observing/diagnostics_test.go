@@ -61,10 +61,12 @@ func TestConsoleAndNetworkLogs(t *testing.T) {
 			<img src="/missing"><script>
 			console.warn("%s of %d%c\nlines", "one", 2, "color:red", {n: 1, token: "hush-member"}, [true]);
 			fetch("/slow?token=hush-query", {headers: {Authorization: "hush-auth", "X-Api-Key": "hush-key", "X-Plain": "shown"}});
+			console.log("Authorization: Bearer hush"); console.log("cookie:", "a=hush; b=hush"); console.log(JSON.stringify({authorization: "Basic hush", password: "hush", kept: "shown"}));
 			Promise.reject(new Error("rejected")); throw new TypeError("thrown")</script>`))
 
 		console := awaitLog(a, "console", nil, "from the frame", "Uncaught (in promise) Error: rejected", "Uncaught TypeError: thrown", "404")
 		WantIn(t, inWords(console), `warning "one of 2\nlines {n: 1, token: [masked]} [true]" at`, "line 4")
+		WantIn(t, inWords(console), `"Authorization: [masked]"`, `\"kept\":\"shown\"`)
 		early := awaitLog(a, "network", nil, "/page1", `"status":404`, "/slow?token=[masked]")
 		WantIn(t, inWords(early), "fetch pending")
 		close(answer)
