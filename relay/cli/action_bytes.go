@@ -23,18 +23,17 @@ type byteSink struct {
 
 // openByteSink gives nil when the bytes stay in the JSON reply.
 func (a *app) openByteSink(call cmdline.Call) (*byteSink, error) {
-	begin := localfile.Begin
 	switch {
 	case a.json && call.File == "":
 		return nil, nil
 	case a.json && call.File == cmdline.Stdout:
 		return nil, errors.New("--json and - both need standard output; name a file")
 	case call.Spec.Gives == action.GivesSavedFile:
-		call.File, begin = cmp.Or(call.File, "."), localfile.BeginDownload
+		call.File = cmp.Or(call.File, ".")
 	}
 	sink, to := &byteSink{}, a.out
 	if call.File != "" && call.File != cmdline.Stdout {
-		draft, err := begin(call.File)
+		draft, err := localfile.Begin(call.File)
 		if err != nil {
 			return nil, err
 		}

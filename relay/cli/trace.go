@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -144,7 +143,12 @@ func writeTracePage(zipPath, out string) (string, error) {
 		return "", err
 	}
 	defer zip.Close()
-	draft, err := localfile.Begin(cmp.Or(out, os.TempDir()))
+	var draft *localfile.Draft
+	if out == "" {
+		draft, err = localfile.BeginTemporary()
+	} else {
+		draft, err = localfile.Begin(out)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -19,10 +19,21 @@ type Draft struct {
 }
 
 // Begin opens a draft of a file, or of a new file in a folder. Discard must follow.
-func Begin(typed string) (*Draft, error) { return begin(typed, fs.ModePerm) }
+func Begin(typed string) (*Draft, error) { return beginGuarded(typed, fs.ModePerm) }
 
 // BeginPrivate is Begin for a file that only its owner may read.
-func BeginPrivate(typed string) (*Draft, error) { return begin(typed, 0o600) }
+func BeginPrivate(typed string) (*Draft, error) { return beginGuarded(typed, 0o600) }
+
+// BeginTemporary is BeginPrivate in the temporary folder, which may be a hidden one.
+func BeginTemporary() (*Draft, error) { return begin(os.TempDir(), 0o600) }
+
+func beginGuarded(typed string, allowed fs.FileMode) (*Draft, error) {
+	path, err := destination(typed)
+	if err != nil {
+		return nil, err
+	}
+	return begin(path, allowed)
+}
 
 func begin(typed string, allowed fs.FileMode) (*Draft, error) {
 	d := &Draft{path: expandHome(typed)}

@@ -4,7 +4,11 @@ import "os"
 
 // MakeFolder makes a folder, unless it is there already.
 func MakeFolder(typed string) error {
-	return failed("make the folder", typed, os.MkdirAll(expandHome(typed), 0o777))
+	path, err := destination(typed)
+	if err != nil {
+		return err
+	}
+	return failed("make the folder", typed, os.MkdirAll(path, 0o777))
 }
 
 // IsFolder tells whether a folder of that name exists.

@@ -31,19 +31,20 @@ func guarded(typed string, check func(fileguard.Guard, string) error) (string, e
 	return path, check(guard, path)
 }
 
-// BeginDownload is Begin for bytes that a page chose.
-func BeginDownload(typed string) (*Draft, error) {
+// destination gives the path to write to. Pages choose much of what the commands
+// save, so nothing is saved where another tool would obey it.
+func destination(typed string) (string, error) {
 	_, err := guarded(typed, fileguard.Guard.CheckWrite)
 	if _, refused := errors.AsType[fileguard.Refusal](err); refused {
-		return nil, action.Errorf(action.CodeValidation, "nothing is saved as %q, which %v", typed, err).WithHint("Choose an ordinary name.")
+		return "", action.Errorf(action.CodeValidation, "nothing is saved as %q, which %v", typed, err).WithHint("Choose an ordinary name.")
 	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	// The guard judged the cleaned path. A final slash still says that a folder is meant.
 	path := filepath.Clean(expandHome(typed))
 	if strings.HasSuffix(filepath.ToSlash(typed), "/") {
 		path += string(filepath.Separator)
 	}
-	return Begin(path)
+	return path, nil
 }
