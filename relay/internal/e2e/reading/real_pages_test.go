@@ -38,8 +38,8 @@ func TestRealPagesAreSmallAndLoseNothing(t *testing.T) {
 	squeeze := func(text string) string {
 		return strings.Join(strings.Fields(strings.ReplaceAll(text, "\ufeff", "")), "")
 	}
-	// One page quotes an address with a token in it, which must be masked.
-	credential := regexp.MustCompile(`(://\S+#access_token=)[^\s&]+`)
+	// One page quotes a token in an address and in headers, which must be masked.
+	credential := regexp.MustCompile(`(://\S+#access_token=|Authorization: Bearer )[^\s&]+`)
 	urls := NewSite(t).ServePublicData(t, "pages")
 	a, p := openPage(t, urls[0])
 	var total, texts, controls int
