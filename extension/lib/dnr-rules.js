@@ -10,7 +10,12 @@ import { isIpAddress, isPrivateHost, LOOPBACK_ALIASES, PRIVATE_SUFFIXES } from "
  * @property {number[]} [excludedTabIds]
  * @property {string[]} [initiatorDomains]
  * @property {string[]} [excludedInitiatorDomains]
- * @typedef {{entries: readonly Entry[], strict?: boolean, restrictWorkers?: boolean, scope: Scope}} Group
+ * @typedef {object} Group
+ * @property {readonly Entry[]} entries
+ * @property {boolean} [strict]
+ * @property {Scope} scope
+ * @property {Scope} [workerScope] Whose workers may open sockets only to what is listed.
+ * @property {boolean} [topFramesOnly]
  * @typedef {object} Match
  * @property {string} [regexFilter]
  * @property {string} [urlFilter]
@@ -105,17 +110,20 @@ export function dnrRules(groups, relayPorts) {
  * @param {readonly number[]} relayPorts
  * @returns {Draft[]}
  */
-function rulesOf({ entries, strict, restrictWorkers, scope }, relayPorts) {
+function rulesOf({ entries, strict, scope, workerScope, topFramesOnly }, relayPorts) {
   /**
    * @param {keyof typeof STEPS} step
-   * @param {string[]} resourceTypes
+   * @param {string[]} types
    * @param {Match[]} matches
    */
-  const rules = (step, resourceTypes, matches) =>
-    matches.map((match) => ({
+  const rules = (step, types, matches) => {
+    const resourceTypes = types.filter((type) => !topFramesOnly || type === "main_frame");
+    if (resourceTypes.length === 0) return [];
+    return matches.map((match) => ({
       ...STEPS[step],
       condition: { isUrlFilterCaseSensitive: true, ...match, resourceTypes, ...scope },
     }));
+  };
   const bounded = strict ? EVERY_TYPE : DOCUMENTS;
   const schemes = entries.filter(({ host }) => host === "").map(({ scheme }) => scheme);
   const named = entries.filter(({ host }) => host !== "");
@@ -136,13 +144,14 @@ function rulesOf({ entries, strict, restrictWorkers, scope }, relayPorts) {
     ...rules("listedPath", bounded, partial.flatMap(pathMatches)),
     ...rules("hiddenParent", bounded, hiddenParents),
     ...rules("never", EVERY_TYPE, [CREDENTIALS_OR_MALFORMED_HOST, ...relayPorts.flatMap(relayMatches)]),
-    ...(restrictWorkers ? [workerCspRule(entries, Boolean(strict), scope)] : []),
+    ...(workerScope ? [workerCspRule(entries, Boolean(strict), workerScope)] : []),
   ];
 }
 
 /**
  * No rule sees the WebSockets of shared and service workers, but a worker obeys the content security
- * policy that its script came with. A service worker keeps that for good, so this is not for a person's browser.
+ * policy that its script came with. A service worker keeps that for good, so in a user's browser the scope
+ * names tabs, in which no service worker's script is loaded.
  * @param {readonly Entry[]} entries
  * @param {boolean} strict
  * @param {Scope} scope

@@ -5,7 +5,9 @@ import { Failure, ignoreChromeError, messageOf } from "../base/failure.js";
 import { isAwake, wake } from "../browser/debugger.js";
 import { awaitLoad, loadFailure } from "../browser/loading.js";
 import { keepSecretParameters, knownSecretParameters } from "../policy/masking.js";
+import { rulesInstalled } from "../policy/network-rules.js";
 import { frameRefusal, permit } from "../policy/policy.js";
+import { noteSandboxedDocument } from "../policy/tabless-requests.js";
 import { secretsForTab, typedSecretsRestored } from "../policy/typed-secrets.js";
 import { askThroughPort, keepPortOpen, topFrameHasPort } from "./page-ports.js";
 import { injectScripts, scriptsArriving } from "./page-scripts.js";
@@ -131,6 +133,9 @@ export async function callFrame(call, tab, frame, operation, input) {
   const refusal = frame.parent && frameRefusal(call, answer, frame.parent.origin);
   if (refusal) throw refusal;
   if (!frame.parent) await permit(call, answer.url);
+  // Input goes only to a frame that has answered, so the rules for its popups are in place by then.
+  const sandboxed = answer.origin === "null" && (frame.parent || answer.url !== "about:blank");
+  if (sandboxed && noteSandboxedDocument(tab)) await rulesInstalled();
   Object.assign(frame, {
     page: answer.page,
     url: answer.url,

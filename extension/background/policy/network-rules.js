@@ -11,7 +11,7 @@ import { sessionByKey } from "../store/grants.js";
 import { isManaged } from "../store/pairing.js";
 import { forgetHeadersOfEndedSessions, headersInForce } from "./extra-headers.js";
 import { listsOf, relayPorts } from "./policy.js";
-import { initiatorScopes } from "./tabless-requests.js";
+import { initiatorScopes, sparingSharedSites } from "./tabless-requests.js";
 import { forgetSecretsOfEndedSessions } from "./typed-secrets.js";
 
 /**
@@ -53,11 +53,15 @@ function wantedRules() {
     ...alike[0].policy,
     scope: { tabIds: alike.flatMap(({ tabs }) => tabs.map(({ chromeId }) => chromeId)) },
   }));
-  const byInitiator = initiatorScopes(bound, (tabs) => keyOf(policyOf(tabs))).map(({ tabs, scope }) => ({
+  const byInitiator = initiatorScopes(bound, (tabs) => keyOf(policyOf(tabs))).map(({ tabs, ...group }) => ({
     ...policyOf(tabs),
-    scope,
+    ...group,
+    workerScope: isManaged() ? group.scope : undefined,
   }));
-  const groups = [...byTab, ...byInitiator].map((group) => ({ ...group, restrictWorkers: isManaged() }));
+  const groups = [
+    ...byTab.map((group) => ({ ...group, workerScope: { ...group.scope, ...sparingSharedSites(bound) } })),
+    ...byInitiator,
+  ];
   const allowlistRules = bound.length > 0 ? dnrRules(groups, relayPorts()) : [];
   const headers = bySession.flatMap(({ tabs }) => {
     const tabIds = tabs.map(({ chromeId }) => chromeId);

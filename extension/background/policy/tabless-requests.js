@@ -23,6 +23,8 @@ export const ACTIVATION_MS = 5500;
 const known = new Map();
 /** @type {WeakMap<SessionTab, Set<string>>} the hosts that have had a document in it */
 const hostsSeen = new WeakMap();
+/** @type {WeakSet<SessionTab>} those whose page has a sandboxed document that the session has read or used */
+const withSandbox = new WeakSet();
 /** @type {Set<number>} */
 const newTabs = new Set();
 /** @type {Set<number>} they have a site's address, but are not the person having it open */
@@ -64,6 +66,20 @@ export function noteHost(tab, url) {
   changed();
 }
 
+/**
+ * @param {SessionTab} tab
+ * @returns {boolean} whether the rules have to change
+ */
+export function noteSandboxedDocument(tab) {
+  if (isManaged() || withSandbox.has(tab)) return false;
+  withSandbox.add(tab);
+  changed();
+  return true;
+}
+
+/** Whether the rules may take any new tab for the popup of a sandboxed document. */
+export const mayBlockAnyNewTab = () => sessionTabs().some((tab) => withSandbox.has(tab));
+
 /** @param {SessionTab} tab one that had pages before it was adopted */
 export async function noteLoadedHosts(tab) {
   for (const { url } of (await chrome.webNavigation.getAllFrames({ tabId: tab.chromeId })) ?? [])
@@ -88,18 +104,33 @@ export async function restoreKnownTabs() {
   await Promise.all(sessionTabs().map(noteLoadedHosts));
 }
 
+/** @param {SessionTab[]} bound */
+const hostsOutside = (bound) =>
+  [...known]
+    .filter(([id, host]) => host && !bound.some(({ chromeId }) => chromeId === id))
+    .map(([, host]) => host);
+
+/**
+ * A shared worker of a site that the user has open too may come to serve their tab.
+ * @param {SessionTab[]} bound the tabs that the rules apply to
+ * @returns {{excludedInitiatorDomains?: string[]}}
+ */
+export function sparingSharedSites(bound) {
+  const ownHosts = isManaged() ? [] : hostsOutside(bound);
+  const shared = ownHosts.filter((host) => bound.some((tab) => hostsSeen.get(tab)?.has(host)));
+  return shared.length > 0 ? { excludedInitiatorDomains: [...new Set(shared)] } : {};
+}
+
 /**
  * Where the person has a site open too, its workers are theirs as much as the session's, and its popups
  * are the session's only just after its input.
  * @param {SessionTab[]} bound the tabs that the rules apply to
  * @param {(tabs: SessionTab[]) => string} policyKey
- * @returns {{tabs: SessionTab[], scope: object}[]}
+ * @returns {{tabs: SessionTab[], scope: object, topFramesOnly?: boolean}[]}
  */
 export function initiatorScopes(bound, policyKey) {
   const excludedTabIds = [...new Set([...known.keys(), ...sessionTabs().map(({ chromeId }) => chromeId)])];
-  const ownHosts = [...known]
-    .filter(([id]) => !bound.some(({ chromeId }) => chromeId === id))
-    .map(([, host]) => host);
+  const ownHosts = hostsOutside(bound);
   const restricted = [...new Set(bound.flatMap((tab) => [...(hostsSeen.get(tab) ?? [])]))].flatMap((host) => {
     const tabs = bound.filter((tab) => hostsSeen.get(tab)?.has(host));
     const shared = !isManaged() && ownHosts.some((own) => isWithinDomain(own, host));
@@ -122,10 +153,19 @@ export function initiatorScopes(bound, policyKey) {
     };
     return { tabs: group[0].tabs, scope };
   });
-  if (!isManaged() || bound.length === 0) return scopes;
-  // With no person, whatever is left comes from some session's page, such as a sandboxed frame.
+  if (bound.length === 0) return scopes;
   const excludedInitiatorDomains = [chrome.runtime.id, ...restricted.map(({ host }) => host)];
-  return [...scopes, { tabs: bound, scope: { excludedTabIds, excludedInitiatorDomains } }];
+  // With no person, whatever is left comes from some session's page, such as a sandboxed frame.
+  if (isManaged()) return [...scopes, { tabs: bound, scope: { excludedTabIds, excludedInitiatorDomains } }];
+  // A sandboxed document has no site, and neither has a bookmark or a link in another program. So for as long
+  // as one may open a popup, such a new tab is stopped, and loaded again if it proves to be the user's.
+  const opening = bound.filter((tab) => withSandbox.has(tab) && tab.popupWindowEnd > Date.now());
+  if (opening.length === 0) return scopes;
+  const scope = {
+    excludedTabIds: [...excludedTabIds, NO_TAB],
+    excludedInitiatorDomains: [...new Set([...excludedInitiatorDomains, ...ownHosts])],
+  };
+  return [...scopes, { tabs: opening, scope, topFramesOnly: true }];
 }
 
 chrome.tabs.onCreated.addListener(({ id }) => {
@@ -152,6 +192,10 @@ chrome.tabs.onUpdated.addListener((id, { url }) => {
 chrome.tabs.onRemoved.addListener((id) => {
   scratchTabs.delete(id);
   if (known.delete(id)) changed();
+});
+chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
+  const tab = frameId === 0 && sessionTab(tabId);
+  if (tab && withSandbox.delete(tab)) changed();
 });
 for (const event of [chrome.webNavigation.onBeforeNavigate, chrome.webNavigation.onCommitted]) {
   event.addListener((/** @type {{tabId: number, url: string}} */ { tabId, url }) => {

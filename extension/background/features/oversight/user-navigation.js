@@ -8,7 +8,12 @@ import { notePersonDid } from "../../link/notices.js";
 import { askPage, topFrame } from "../../page-client/page.js";
 import { isUsedByPerson, rulesInstalled } from "../../policy/network-rules.js";
 import { refusalOf } from "../../policy/policy.js";
-import { ACTIVATION_MS, noteKnownTab, wasBlockedByMistake } from "../../policy/tabless-requests.js";
+import {
+  ACTIVATION_MS,
+  mayBlockAnyNewTab,
+  noteKnownTab,
+  wasBlockedByMistake,
+} from "../../policy/tabless-requests.js";
 import { isTakenOver } from "../../sessions/control.js";
 import { eventsSince, reportEvent } from "../../sessions/events.js";
 import { release, sessionTab, sessionTabs } from "../../sessions/tabs.js";
@@ -150,6 +155,9 @@ chrome.webRequest.onErrorOccurred.addListener(
 
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId }) => {
   if (sessionTabs().length > 0) unloaded.add(tabId);
+});
+chrome.tabs.onCreated.addListener(({ id }) => {
+  if (id !== undefined && mayBlockAnyNewTab()) unloaded.add(id);
 });
 chrome.tabs.onRemoved.addListener((tabId) => {
   unloaded.delete(tabId);

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -66,10 +65,8 @@ func TestNoDocumentOffTheListIsRequested(t *testing.T) {
 			{"open", `<button onclick="window.open('FAR')">Go</button>`},
 			{"open-noreferrer", `<button onclick="window.open('FAR', '', 'noreferrer')">Go</button>`},
 			{"sandboxed", sandboxedOpener},
+			{"sandboxed-link", `<iframe sandbox="allow-popups allow-popups-to-escape-sandbox" srcdoc="<a target=_blank href='FAR'>Go</a>"></iframe>`},
 		} {
-			if way[0] == "sandboxed" && own != nil {
-				continue // See TestLimitASandboxedFramesPopupLeavesAndIsClosed.
-			}
 			t.Run(way[0], func(t *testing.T) {
 				a := &Agent{Tokens: a.Tokens, T: t, URL: a.URL}
 				defer a.CloseTabs()
@@ -150,7 +147,7 @@ func reachingPage(s *Site, target string) string {
 		Promise.allSettled([...heard, image.decode(), ` + reach("page") + `]).then(() => document.body.append("All ended"))</script>`))
 }
 
-func TestUnlistedPrivateHostsGetNoRequestButForTwoKindsOfSocketInAPersonsBrowser(t *testing.T) {
+func TestUnlistedPrivateHostsGetNoRequestButForAServiceWorkersSocketInAUsersBrowser(t *testing.T) {
 	InPairedAndManaged(t, func(t *testing.T, r *Rig) {
 		for _, c := range []struct {
 			name, host     string
@@ -181,9 +178,11 @@ func TestUnlistedPrivateHostsGetNoRequestButForTwoKindsOfSocketInAPersonsBrowser
 					// There a worker's unencrypted socket needs a listed host.
 					WantEqual(t, len(got), 6)
 				case !c.loads:
-					// A limit: Chromium shows no extension the WebSockets of shared and service workers.
-					unseen := []string{c.host + "/agent/service-socket", c.host + "/agent/shared-socket"}
-					WantEqual(t, slices.Sorted(slices.Values(got)), unseen)
+					// A limit: Chromium shows no extension the WebSockets of service workers.
+					WantEqual(t, got, []string{c.host + "/agent/service-socket"})
+				case !c.listed:
+					WantEqual(t, len(got), 7)
+					wantUnreached(t, far, "/shared-socket")
 				case len(got) != 9:
 					t.Errorf("want an image, and a fetch and a socket from the page and each worker; got %q", got)
 				}

@@ -158,14 +158,15 @@ func wantClosedUnread(a *Agent, r *Rig, said, address string) {
 	WantNotIn(a.T, said+a.Do("list_tabs").Raw, "Far t")
 }
 
-// Such a frame has no site, so no rule can tell its popup from a new tab of the person's.
-func TestLimitASandboxedFramesPopupLeavesAndIsClosed(t *testing.T) {
+// Such a frame has no site, so the rules take a new tab of the user's for its popup at first.
+func TestTheUsersNewTabLoadsWhileASandboxedFrameMayOpenOne(t *testing.T) {
 	r, s, far := Headed(t), NewSite(t), newFarSite(t)
-	a, address := r.Agent(t), far.URL("b.test/agent")
-	a.Open(s.Page(strings.Replace(sandboxedOpener, "FAR", address, 1)))
-	wantClosedUnread(a, r, a.Do("click", a.Target(`"Go"`)).Raw, address)
-	// Now and then, the new tab's own rules are in place first.
-	t.Logf("requests that left: %q", far.Received("b.test/agent"))
+	a := r.Agent(t)
+	a.Open(s.Page(strings.Replace(sandboxedOpener, "FAR", far.URL("b.test/agent"), 1)))
+	awaitBlocked(a, a.Do("click", a.Target(`"Go"`)).Raw, far.URL("b.test/agent"))
+	r.OpenTab(t, far.URL("b.test/own")).WaitFor(t, showsFarPage)
+	WantEqual(t, far.Received("b.test/own"), "[b.test/own]")
+	wantUnreached(t, far, "/agent")
 }
 
 func TestLimitASitesOwnServiceWorkerLoadsItsPageWhichIsClosed(t *testing.T) {
@@ -191,6 +192,7 @@ func TestLimitWorkersOfASiteThatThePersonHasOpenAreTheirs(t *testing.T) {
 		a.Do("wait", Obj{"text": "All ended"})
 		return len(far.Received("127.0.0.1/agent/service-fetch")) > 0
 	})
+	far.AwaitRequestFor(t, "127.0.0.1/agent/shared-socket")
 	wantUnreached(t, far, "/page-")
 }
 
