@@ -7,6 +7,8 @@ import { onGrant } from "./grant.js";
 
 /** @type {Record<WriteChoice, string>} */
 const CHOICE_LABELS = { no: "Don't allow", always: "Always allow this", once: "Allow once" };
+/** @type {Record<string, string>} */
+const RULE_KINDS = { control: "the control ", GraphQL: "the operation ", action: "every use of " };
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -29,27 +31,28 @@ const quoted = (text) => element("bdi", "quoted", text);
 
 /** @param {string} rule */
 function ruleInWords(rule) {
-  const [, kind, name] = /^(control|GraphQL) (.*)/s.exec(rule) ?? [];
-  if (!kind) return [/^\S+ \//.test(rule) ? "requests like " : "every ", quoted(rule)];
-  return [kind === "control" ? "controls named " : "the operation ", quoted(name)];
+  if (rule === "action evaluate") return ["any script, whatever it does"];
+  const [, kind = "", name = rule] = /^(control|GraphQL|action) (.*)/s.exec(rule) ?? [];
+  return [RULE_KINDS[kind] ?? "requests like ", quoted(name)];
 }
 
 /** @param {WriteQuestionView} question */
-function cause({ control, method, path }) {
-  const used = control
-    ? element(
-        "p",
-        "write-control",
-        method ? "It used " : "It is about to use ",
-        quoted([control.role, control.name && `“${control.name}”`].filter(Boolean).join(" ")),
-      )
-    : element("p", "write-control", "The page wants to send this after the agent's input.");
-  const request = method ? [element("p", "write-request hint", "Request ", quoted(`${method} ${path}`))] : [];
-  return element("div", "write-cause", used, ...request);
+function controlInWords({ control, method }) {
+  if (!control) return ["The page wants to send this after the agent's input."];
+  if (control.role === "action") return ["Its next step: ", quoted(control.name)];
+  const named = [control.role, control.name && `“${control.name}”`].filter(Boolean).join(" ");
+  return [method && method !== "GET" ? "It used " : "It is about to use ", quoted(named)];
 }
 
 /** @param {WriteQuestionView} question */
-function fieldList({ fields, fieldsLeftOut }) {
+function cause(question) {
+  const { method, path } = question;
+  const request = method && element("p", "write-request hint", "Request ", quoted(`${method} ${path}`));
+  return element("div", "write-cause", element("p", "write-control", ...controlInWords(question)), request);
+}
+
+/** @param {WriteQuestionView} question */
+function fieldList({ method, fields, fieldsLeftOut }) {
   const count = fields.length + fieldsLeftOut;
   if (count === 0) return element("p", "hint", "No fields could be read.");
   const rows = fields.flatMap(({ label, value }) => [
@@ -57,7 +60,11 @@ function fieldList({ fields, fieldsLeftOut }) {
     element("dd", "", element("bdi", "", value)),
   ]);
   const leftOut = fieldsLeftOut > 0 ? `, of which ${fieldsLeftOut} are not shown` : "";
-  const caption = element("p", "hint", `It sends ${count} ${count === 1 ? "field" : "fields"}${leftOut}:`);
+  const caption = element(
+    "p",
+    "hint",
+    `It ${method ? "sends" : "involves"} ${count} ${count === 1 ? "field" : "fields"}${leftOut}:`,
+  );
   const list = element("dl", "write-fields", ...rows);
   list.tabIndex = 0;
   return element("div", "", caption, list);

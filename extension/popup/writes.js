@@ -1,5 +1,6 @@
 // Writes in the popup: the open questions, each site's mode, and the standing answers.
 
+import { inheritedMode } from "../lib/site-modes.js";
 import { find, messageOf, say, setText, syncChildren } from "./dom.js";
 import { askWorker } from "./worker-client.js";
 import { createStandingRow, createWriteCard, element, showWritePicture, withCardKey } from "./write-card.js";
@@ -40,7 +41,13 @@ function createModeChoice(site, region, refresh) {
  */
 function showMode(parent, site, { defaultMode, modes }) {
   const select = find(".write-mode", HTMLSelectElement, parent);
-  if (site) setText(select.options[0], `${MODE_LABELS[defaultMode]} (default)`);
+  if (site) {
+    const inherited = inheritedMode({ defaultMode, modes }, site);
+    setText(
+      select.options[0],
+      `${MODE_LABELS[inherited]} (${inherited === defaultMode ? "default" : "inherited"})`,
+    );
+  }
   const mode = site ? (modes.find((entry) => entry.site === site)?.mode ?? "") : defaultMode;
   // Setting it would move the highlight in an open menu.
   if (select.value !== mode) select.value = mode;

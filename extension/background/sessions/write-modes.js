@@ -1,5 +1,6 @@
 // What the user lets agents change: a mode for each site, and their standing answers.
 
+import { siteMode, strictest } from "../../lib/site-modes.js";
 import { notePolicyChange } from "../base/notifications.js";
 import { readRecord, writeRecord } from "../base/records.js";
 import { notePersonDid } from "../link/notices.js";
@@ -42,9 +43,6 @@ export function writeSiteOf(url) {
   return origin === "null" ? "" : origin;
 }
 
-/** @param {string} url */
-const chosenMode = (url) => settings.modes.find(({ site }) => site === writeSiteOf(url))?.mode;
-
 /**
  * The strictest of what the session, the caller of its run and the user have said.
  * @param {{writes?: string, parent?: string} | undefined} session
@@ -54,14 +52,14 @@ const chosenMode = (url) => settings.modes.find(({ site }) => site === writeSite
  */
 export function writeModeOf(session, url, pageUrl = url) {
   if (!session) return "deny";
-  const ofSites = isManaged() ? [] : [chosenMode(url) ?? settings.defaultMode, chosenMode(pageUrl)];
-  const said = [session.writes, sessionByKey(session.parent ?? null)?.writes, ...ofSites].filter(Boolean);
-  if (said.every((mode) => mode === "allow")) return "allow";
-  return said.includes("deny") ? "deny" : "ask";
+  const ofSessions = [session.writes, sessionByKey(session.parent ?? null)?.writes];
+  if (isManaged()) return strictest(ofSessions);
+  const ofPage = siteMode({ modes: settings.modes, defaultMode: "allow" }, writeSiteOf(pageUrl));
+  return strictest([...ofSessions, siteMode(settings, writeSiteOf(url)), ofPage]);
 }
 
 /**
- * @param {string | null} site an origin, or null for every site without a mode of its own
+ * @param {string | null} site an origin, whose port may be *, or null for every site without a mode of its own
  * @param {WriteMode | null} mode null makes the site follow the default again
  */
 export function setWriteMode(site, mode) {

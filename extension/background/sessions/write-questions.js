@@ -2,7 +2,7 @@
 
 import { noteChange, onPolicyChange } from "../base/notifications.js";
 import { noteWrite } from "../link/notices.js";
-import { lineageOf, sessionByKey } from "../store/grants.js";
+import { distinctName, lineageOf, sessionByKey } from "../store/grants.js";
 import { isRevoked, isStopped } from "./control.js";
 import { allowAlways, writeModeOf, writeSiteOf } from "./write-modes.js";
 
@@ -142,7 +142,7 @@ export function writeQuestions() {
     revision,
     expiresAt,
     session: write.sessionKey,
-    sessionName: plain(sessionByKey(write.sessionKey)?.name ?? "", MAX_LABEL_LENGTH),
+    sessionName: plain(distinctName(write.sessionKey), MAX_LABEL_LENGTH),
     tabId: write.tabId,
     picture: write.picture,
     ...wordsOf(write),

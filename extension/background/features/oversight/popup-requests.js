@@ -163,15 +163,8 @@ async function capture(chromeId) {
   return { ...value, page_url: url, title, selected_text: selection.value.value };
 }
 
-/** @param {string} typed */
-function typedSite(typed) {
-  if (/^([a-z]+:\/\/)?[^/?#]*\*/i.test(typed.trim())) {
-    throw new Error("An answer is for one site, such as example.com. Patterns go in the Allowlist view.");
-  }
-  const site = siteOf(normalizeTypedUrl(typed));
-  if (!site) throw new Error("Name a site, such as example.com.");
-  return site;
-}
+/** @param {string} site one that the popup lists, or an address there */
+const modeSite = (site) => (site.endsWith(":*") ? site : siteOf(normalizeTypedUrl(site)));
 
 /** @param {import("../../../lib/popup-protocol.js").PopupRequest} request */
 async function answer(request) {
@@ -211,7 +204,7 @@ async function answer(request) {
     case "answerWrite":
       return answerWriteQuestion(request);
     case "setWriteMode":
-      return setWriteMode(request.site === null ? null : typedSite(request.site), request.mode);
+      return setWriteMode(request.site === null ? null : modeSite(request.site), request.mode);
     case "withdrawStanding":
       return withdrawStandingAnswer(request);
     case "withdraw":
