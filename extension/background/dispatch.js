@@ -5,6 +5,7 @@ import { unlessCrashed } from "./browser/crashes.js";
 import { debuggerSessions, detach, keepAttached } from "./browser/debugger.js";
 import { describeEvent } from "./browser/describe.js";
 import { joinGroup } from "./browser/groups.js";
+import { holdControl } from "./control-writes.js";
 import { markAgentActive } from "./features/oversight/user-navigation.js";
 import { HANDLERS } from "./handlers.js";
 import { NoPage, PageGone } from "./page-client/page.js";
@@ -19,10 +20,13 @@ import { isStopped, mayReadActive, noteAction, pauseRefusal } from "./sessions/c
 import { takeEvents } from "./sessions/events.js";
 import { refuseWhileHeld } from "./sessions/held-writes.js";
 import { assignTab, lastTabNumber, releaseActiveTab, sessionTabs, tabFor, tabsOf } from "./sessions/tabs.js";
+import { ApprovalNeeded } from "./sessions/write-approval.js";
 import { isManaged } from "./store/pairing.js";
 
 /** @type {Map<number, Call>} */
 const running = new Map();
+// The daemon counts its calls upwards.
+let lastOwnId = 0;
 
 const REFUSALS = new Set(["forbidden", "validation_error", "unauthorized"]);
 // After these, `wait person` is no longer about a site.
@@ -53,7 +57,7 @@ export async function runCall(id, message) {
   running.set(id, call);
   try {
     /** @type {{result?: object, code?: string, error?: string, hint?: string, remedy?: object}} */
-    const outcome = await handle(call).then(
+    const outcome = await handleOrHold(call).then(
       (result) => ({ result }),
       (error) => {
         const { code, message: cause, hint, remedy, result } = asFailure(call, error);
@@ -72,6 +76,27 @@ export async function runCall(id, message) {
   } finally {
     call.end(CANCELLED);
     if (running.get(id) === call) running.delete(id);
+  }
+}
+
+/** @param {Call} call */
+function handleOrHold(call) {
+  return handle(call).catch((error) => {
+    throw error instanceof ApprovalNeeded ? holdControl(call, error, runApproved) : error;
+  });
+}
+
+/** @param {Call} call the rest of a held action, which no daemon waits for */
+async function runApproved(call) {
+  const id = --lastOwnId;
+  running.set(id, call);
+  try {
+    return await handle(call);
+  } catch (error) {
+    throw asFailure(call, error);
+  } finally {
+    call.end(CANCELLED);
+    running.delete(id);
   }
 }
 

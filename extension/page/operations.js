@@ -11,6 +11,7 @@ relayd.define("operations.js", ({ require, module }) => {
   const { continueWalk } = require("./reading/walks.js");
   const { pointFromFrame } = require("./input/aim.js");
   const { copyEditor, isEditorAt } = require("./input/code-editors.js");
+  const { inspectedFields, linksTo } = require("./input/control-facts.js");
   const {
     enterField,
     readCode,
@@ -94,6 +95,8 @@ relayd.define("operations.js", ({ require, module }) => {
     prepareUpload,
     deliverFiles,
     synthesize,
+    inspectedFields,
+    linksTo,
 
     beginSweep,
     continueSweep,

@@ -7,6 +7,7 @@ export type { FrameHandle } from "./dom/frames.js";
 export type { PlainBox, Point } from "./dom/geometry.js";
 export type { Match } from "./features/matches.js";
 export type { Redaction } from "./features/redactions.js";
+export type { ControlFacts } from "./input/control-facts.js";
 export type { FieldKind } from "./input/fields.js";
 export type { Preparation } from "./input/prepare.js";
 export type { SyntheticInput } from "./input/synthetic.js";

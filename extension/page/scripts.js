@@ -61,6 +61,7 @@ export const PAGE_SCRIPTS = [
   "input/changes.js",
   "input/code-editors.js",
   "input/comboboxes.js",
+  "input/control-facts.js",
   "input/dates.js",
   "input/fields.js",
   "input/fill.js",

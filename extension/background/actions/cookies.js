@@ -9,6 +9,7 @@ import {
 } from "../features/site-storage/cookie-store.js";
 import { readCookie } from "../features/site-storage/format.js";
 import { inTransaction } from "../features/site-storage/transaction.js";
+import { requireStateApproval } from "../sessions/write-approval.js";
 
 /**
  * @typedef {import("../features/site-storage/cookie-store.js").Cookie} Cookie
@@ -63,6 +64,9 @@ export async function cookies(call) {
       ({ name, path = cookie.path, domain = cookie.domain }) =>
         name === cookie.name && path === cookie.path && domain.replace(/^\./, "") === hostOf(cookie),
     ) ?? true;
+  const names = (given ?? []).map(({ name }) => name);
+  if (op !== "get")
+    requireStateApproval(call, [url.href], op === "set" ? "Set cookies" : "Clear cookies", names);
   return inTransaction(call, async (transaction) => {
     if (op === "set") {
       const wanted = (given ?? []).map((cookie, at) => fromGiven(cookie, url, `cookies[${at}]`));

@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { attach, send } from "../browser/debugger.js";
 import { offeredText } from "../browser/dialogs.js";
+import { gateDialog } from "../input/control-gate.js";
 import { observingFrames } from "../input/effect-waiter.js";
 import { InputSender } from "../input/input-sender.js";
 import { InputAction } from "../input/receipts.js";
@@ -13,8 +14,10 @@ import { withdrawEvents } from "../sessions/events.js";
  */
 export async function dialog(call, tab) {
   const { accept = false, text } = call.payload;
-  if (accept) await permit(call, (await chrome.tabs.get(tab.chromeId)).url ?? "");
+  const url = accept ? ((await chrome.tabs.get(tab.chromeId)).url ?? "") : "";
+  if (accept) await permit(call, url);
   await attach(call, tab);
+  if (accept) gateDialog({ call, tab }, url, text);
   const open = tab.dialog;
   const promptText = text ?? (open ? offeredText.get(open) : undefined);
   const action = new InputAction(call, tab, new InputSender(call, tab, true), { mayCloseTab: true });

@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { command, onDebugger, sendAndForget } from "../browser/debugger.js";
 import { aim } from "../input/aim.js";
+import { gatePress } from "../input/control-gate.js";
 import { mouseEvent } from "../input/mouse.js";
 import { withReceipt } from "../input/receipts.js";
 import { tryFrame } from "../page-client/frames.js";
@@ -38,7 +39,9 @@ export const drag = withReceipt(async (action, { from, to }) => {
   }
   // Both ends are checked before the button goes down.
   const first = await aim(call, tab, to, {});
-  const source = await aim(call, tab, from, { enabled: true, guard: true, observe: true });
+  const source = await aim(call, tab, from, { enabled: true, guard: true, observe: true, inspect: true });
+  // A drag that ends where it began is a click.
+  await gatePress(action, source);
   await action.begin(source);
   carried.delete(tab);
   // Left to itself, an HTML5 drag would follow the person's real mouse.

@@ -3,12 +3,13 @@ import { Failure, messageOf } from "../base/failure.js";
 import { send, sendAndForget, wake } from "../browser/debugger.js";
 import { boundedResult } from "../features/scripts/result.js";
 import { prepareToStop, stopIfBusy } from "../features/scripts/terminate.js";
-import { callIn, findWorlds, isAlive } from "../features/scripts/worlds.js";
 import { divertClipboard, endAction } from "../input/clipboard.js";
 import { callFrame, enterPage, PageGone } from "../page-client/page.js";
 import { atTarget, isGiven, retryUntilReady } from "../page-client/targets.js";
+import { callIn, findWorlds, isAlive } from "../page-client/worlds.js";
 import { permitScope, siteOf } from "../policy/policy.js";
 import { dialogFailure } from "../sessions/call.js";
+import { requireApproval } from "../sessions/write-approval.js";
 
 /** @import { Where } from "../../page/protocol.js" */
 
@@ -23,7 +24,7 @@ const objectGroup = SOURCE_NAME;
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
  * @typedef {import("../page-client/page.js").Frame} Frame
- * @typedef {import("../features/scripts/worlds.js").World} World
+ * @typedef {import("../page-client/worlds.js").World} World
  */
 
 /**
@@ -216,6 +217,15 @@ export async function evaluate(call, tab) {
       return { world: worlds.main, element: handed, frame };
     }),
   );
+  // Nothing tells what a script will do: it may use a socket, a GET or the site's storage.
+  requireApproval(call, {
+    url: siteOf(addressOf(frame, frame.url)) || url,
+    pageUrl: siteOf(url),
+    control: { role: "action", name: "Run a script" },
+    rule: "action evaluate",
+    fields: [{ label: "Script", value: call.payload.expression }],
+    element: frame.page,
+  });
   await divertClipboard(call, tab, [frame]);
   call.acted = true;
   call.awaiting = "the script";

@@ -8,6 +8,7 @@ import { withReceipt } from "../input/receipts.js";
 import { FrameTree } from "../page-client/frames.js";
 import { askPage, callFrame, enterPageInUse, topFrame } from "../page-client/page.js";
 import { atAwaitedTarget, atTarget, isGiven } from "../page-client/targets.js";
+import { ApprovalNeeded } from "../sessions/write-approval.js";
 
 /** @import { PageResult, Where } from "../../page/protocol.js" */
 
@@ -280,6 +281,10 @@ export async function extract(call, tab) {
       if (call.msLeft < reserveMs && extraction.rows.length > start) break;
     }
   } catch (error) {
+    if (error instanceof ApprovalNeeded) {
+      const hint = "Name the control that leads to the next page, or use `click` if you mean this one.";
+      throw new Failure("forbidden", "The control in next looks as if it changes data.", hint);
+    }
     // The rows of earlier pages cannot be read again, so they are given with the reason for the stop.
     if (!call.acted || !(error instanceof Failure) || call.signal.aborted) throw error;
     extraction.phase = "done";

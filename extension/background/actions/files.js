@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { send } from "../browser/debugger.js";
 import { downloadOf } from "../browser/downloads.js";
+import { gateUpload } from "../input/control-gate.js";
 import { clickTarget } from "../input/mouse.js";
 import { withReceipt } from "../input/receipts.js";
 import { callFrame } from "../page-client/page.js";
@@ -73,12 +74,13 @@ export const upload = withReceipt(setFiles, { answersChooser: true });
 async function setFiles(action, payload) {
   const { call, tab } = action;
   const { files } = payload;
-  const { frame, node } = await retryUntilReady(call, tab, () =>
+  const { frame, node, control } = await retryUntilReady(call, tab, () =>
     atTarget(call, tab, payload, async (frame, where) => {
       const { value } = await callFrame(call, tab, frame, "prepareUpload", { where });
-      return { frame, node: (await withRefs(call, tab, frame, [value]))[0] };
+      return { frame, control: value.control, node: (await withRefs(call, tab, frame, [value.node]))[0] };
     }),
   );
+  await gateUpload(action, { frame, control }, files);
   await action.begin({ frame, node });
   /** @param {boolean} anywhere */
   const deliver = async (anywhere) =>

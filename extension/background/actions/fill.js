@@ -267,7 +267,7 @@ export const fill = withReceipt(async (action, payload) => {
     const outcome = error.code === "outcome_unknown" ? "" : ", but not submitted";
     throw Object.assign(error, {
       message: `The fields were filled${outcome}. ${error.message}`,
-      result: filled,
+      result: { ...filled, ...error.result },
     });
   });
   return withSubmit(

@@ -3,6 +3,7 @@ import { Failure } from "../base/failure.js";
 import { headersOf, replaceHeaders } from "../policy/extra-headers.js";
 import { rulesInstalled } from "../policy/network-rules.js";
 import { permitScope } from "../policy/policy.js";
+import { requireStateApproval } from "../sessions/write-approval.js";
 
 const MAX_DOMAINS = 32;
 const MAX_HEADERS = 32;
@@ -18,6 +19,9 @@ export async function setHeaders(call) {
   const { domain, headers } = call.payload;
   const { href: address, origin } = parseWebUrl(normalizeTypedUrl(domain));
   await permitScope(call, "state", address);
+  // A header such as X-HTTP-Method-Override turns a GET into a write.
+  const added = Object.keys(headers).filter((name) => headers[name] !== "");
+  if (added.length > 0) requireStateApproval(call, [address], "Add request headers", added);
 
   const anyPort = BARE_HOST.test(domain);
   const own = headersOf(call.sessionKey);

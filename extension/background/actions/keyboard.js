@@ -1,12 +1,14 @@
 import { characterEvents, chordEvents, parseChord } from "../../lib/keys.js";
 import { Failure, messageOf } from "../base/failure.js";
 import { aim } from "../input/aim.js";
+import { accessKeyOf, gateKeys } from "../input/control-gate.js";
 import { IS_MAC } from "../input/input-sender.js";
 import { withReceipt } from "../input/receipts.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "../input/text-entry.js";
 import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { dialogFailure } from "../sessions/call.js";
+import { isApproved } from "../sessions/write-approval.js";
 
 /** @import { SyntheticInput } from "../../page/protocol.js" */
 
@@ -36,7 +38,12 @@ export const press = withReceipt(async (action, { key, phase }) => {
  * @param {string} [note]
  */
 async function stroke(action, events, pressedKeys = action.tab.pressed.modifiers, note = "") {
-  const aimed = await aim(action.call, action.tab, {}, { observe: true });
+  const needs = { observe: true, inspect: true, accessKey: accessKeyOf(events) };
+  const aimed = await aim(action.call, action.tab, {}, needs);
+  // After type, the text is in place and only Enter is left.
+  const isSubmit = action.call.action === "type";
+  const remainder = isSubmit ? { action: "press", payload: { key: "Enter" } } : undefined;
+  if (!isSubmit || !isApproved(action.call)) await gateKeys(action, aimed, events, { remainder });
   action.facts = { note };
   await action.begin(aimed);
   await action.sendInput(() => action.sender.send(aimed, events));
@@ -84,7 +91,7 @@ async function typeCharacters(action, aimed, characters) {
 export const type = withReceipt(async (action, payload) => {
   const { call, tab } = action;
   const text = (payload.text ?? "").replace(/\r\n?/g, "\n");
-  const aimed = await aim(call, tab, payload, { enabled: true, typing: true, observe: true });
+  const aimed = await aim(call, tab, payload, { enabled: true, typing: true, observe: true, inspect: true });
   if (aimed.textual && !aimed.multiline && text.includes("\n")) {
     throw new Failure(
       "value_rejected",
@@ -92,6 +99,9 @@ export const type = withReceipt(async (action, payload) => {
       "Take the line breaks out; `submit` presses Enter.",
     );
   }
+  // Only these two characters operate a control.
+  const operating = ["\n", " "].filter((character) => text.includes(character));
+  await gateKeys(action, aimed, operating.flatMap(characterEvents), { text });
   await action.begin(aimed);
   await typeCharacters(action, aimed, [...text]);
   if (aimed.textual) {
@@ -116,5 +126,10 @@ export const type = withReceipt(async (action, payload) => {
   if (!aimed.textual) await action.settle(payload.submit ? { graceMs: 0 } : {});
   const typed = await action.receipt(text === "" ? undefined : ["keydown", "input"]);
   if (!payload.submit || tab.dialog || tab.gone || action.leftPage) return typed;
-  return withSubmit(typed, await stroke(action, strokeEvents("Enter"), undefined, aimed.note), "Enter");
+  const submitted = await stroke(action, strokeEvents("Enter"), undefined, aimed.note).catch((error) => {
+    if (error instanceof Failure && error.code.startsWith("write_"))
+      error.result = { ...typed, ...error.result };
+    throw error;
+  });
+  return withSubmit(typed, submitted, "Enter");
 });

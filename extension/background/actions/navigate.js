@@ -5,6 +5,7 @@ import { joinGroup } from "../browser/groups.js";
 import { awaitLoad } from "../browser/loading.js";
 import { createBlankTab, showTab } from "../browser/windows.js";
 import { markAgentActive } from "../features/oversight/user-navigation.js";
+import { gateAddress } from "../input/control-gate.js";
 import { askPage, topFrame } from "../page-client/page.js";
 import { injectOnArrival } from "../page-client/page-scripts.js";
 import { rulesInstalled } from "../policy/network-rules.js";
@@ -48,6 +49,7 @@ export function navigateInFirstTab(call) {
 export async function navigate(call, tab) {
   const { url, history } = call.payload;
   if (url) await permit(call, url);
+  if (url) await gateAddress(call, url);
   await attach(call, tab).catch(ignoreChromeError);
   const start = url ? () => chrome.tabs.update(tab.chromeId, { url }) : await historyStep(call, tab, history);
   await load(call, tab, start);
@@ -61,6 +63,7 @@ export async function navigate(call, tab) {
 async function openAndLoad(call) {
   const { url } = call.payload;
   await permit(call, url);
+  await gateAddress(call, url);
   const chromeId = await createBlankTab();
   const [tab, stored] = adoptTab(chromeId, call.sessionKey);
   call.tabId = tab.id;
@@ -167,7 +170,9 @@ async function failIfDownload(call, tab, mark) {
  */
 async function historyStep(call, tab, direction) {
   if (direction === "reload") {
-    await permit(call, (await chrome.tabs.get(tab.chromeId)).url ?? "");
+    const { url = "" } = await chrome.tabs.get(tab.chromeId);
+    await permit(call, url);
+    await gateAddress(call, url);
     return () => chrome.tabs.reload(tab.chromeId);
   }
   const { currentIndex, entries } = await call.step(tab, () => send(tab, "Page.getNavigationHistory"));
@@ -180,6 +185,7 @@ async function historyStep(call, tab, direction) {
     );
   }
   await permit(call, entry.url);
+  await gateAddress(call, entry.url);
   return () => send(tab, "Page.navigateToHistoryEntry", { entryId: entry.id });
 }
 

@@ -1,4 +1,5 @@
 import { aim } from "../input/aim.js";
+import { gatePress } from "../input/control-gate.js";
 import { clickTarget, mouseEvent, refuseMiddlePaste } from "../input/mouse.js";
 import { wheelOverPdf } from "../input/pdf-wheel.js";
 import { withReceipt } from "../input/receipts.js";
@@ -25,8 +26,9 @@ export const hover = withReceipt(async (action, payload) => {
 });
 
 export const mouse = withReceipt(async (action, { phase, x, y, button }) => {
-  const aimed = await aim(action.call, action.tab, { x, y }, { observe: true });
+  const aimed = await aim(action.call, action.tab, { x, y }, { observe: true, inspect: phase !== "move" });
   if (phase !== "move") refuseMiddlePaste(aimed, button);
+  await gatePress(action, aimed, { ends: phase === "up" });
   await action.begin(aimed);
   const events = [mouseEvent(action.tab, "move", aimed.point)];
   if (phase !== "move") events.push(mouseEvent(action.tab, phase, aimed.point, { button }));

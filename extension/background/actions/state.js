@@ -23,6 +23,7 @@ import {
 } from "../features/site-storage/format.js";
 import { inTransaction } from "../features/site-storage/transaction.js";
 import { refusalOf, siteOf } from "../policy/policy.js";
+import { requireStateApproval } from "../sessions/write-approval.js";
 
 // Each keeps a tab until the whole load has succeeded.
 const MAX_ORIGINS = 32;
@@ -108,7 +109,9 @@ function planLoad(call) {
 /** @param {Call} call */
 export async function loadState(call) {
   const { origins, cookies, omitted } = planLoad(call);
-  await permitAll(call, [...origins.map(({ origin }) => `${origin}/`), ...[...cookies.values()].flat()]);
+  const addresses = [...origins.map(({ origin }) => `${origin}/`), ...[...cookies.values()].flat()];
+  await permitAll(call, addresses);
+  requireStateApproval(call, addresses, "Load a saved sign-in", []);
   return inTransaction(call, async (transaction) => {
     const tabs = [];
     const open = new Set((await chrome.tabs.query({ discarded: false })).map(({ url }) => siteOf(url ?? "")));

@@ -1,11 +1,14 @@
 import { permitOrigin } from "../features/site-storage/allowlist-checks.js";
 import { inTransaction } from "../features/site-storage/transaction.js";
+import { requireStateApproval } from "../sessions/write-approval.js";
 
 /** @param {import("../sessions/call.js").Call} call */
 export async function storage(call) {
   /** @type {{op: string, entries?: Record<string, string>, keys?: string[]}} */
   const { op, entries = {}, keys } = call.payload;
   const { origin } = await permitOrigin(call, call.payload.url);
+  if (op === "set") requireStateApproval(call, [origin], "Set stored values", Object.keys(entries));
+  if (op === "clear") requireStateApproval(call, [origin], "Clear stored values", keys ?? []);
   return inTransaction(call, async (transaction) => {
     const tab = await transaction.open(origin);
     if (op === "set") {

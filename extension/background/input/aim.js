@@ -4,6 +4,7 @@ import { FrameTree, withheldFailure } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { withRefs } from "../page-client/refs.js";
 import { atTarget, inTopViewport, isGiven, retryUntilReady } from "../page-client/targets.js";
+import { mayBeGated } from "../sessions/write-approval.js";
 import { noteDiverted } from "./clipboard.js";
 
 /** @import { Point, Preparation } from "../../page/protocol.js" */
@@ -19,6 +20,7 @@ import { noteDiverted } from "./clipboard.js";
  * @property {Point} point In the top viewport.
  * @property {Point} framePoint
  * @property {import("../page-client/refs.js").PublicNode} [node]
+ * @property {import("../../page/protocol.js").ControlFacts} [control]
  * @property {boolean} [editable]
  * @property {boolean} [multiline]
  * @property {boolean} [textual]
@@ -60,8 +62,11 @@ export async function prepareIn(call, tab, start, preparation) {
  */
 export function aim(call, tab, target, needs) {
   call.awaiting = "the target to be ready";
+  const inspect = needs.inspect && mayBeGated(call);
   /** @param {number} attempt */
   const once = (attempt) =>
-    atTarget(call, tab, target, (frame, where) => prepareIn(call, tab, frame, { ...needs, where, attempt }));
+    atTarget(call, tab, target, (frame, where) =>
+      prepareIn(call, tab, frame, { ...needs, inspect, where, attempt }),
+    );
   return isGiven(target) ? retryUntilReady(call, tab, once) : once(0);
 }

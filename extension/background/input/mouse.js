@@ -3,6 +3,7 @@
 import { MODIFIER_BITS } from "../../lib/keys.js";
 import { Failure } from "../base/failure.js";
 import { aim } from "./aim.js";
+import { gatePress } from "./control-gate.js";
 
 /** @import { Point, SyntheticInput } from "../../page/protocol.js" */
 
@@ -69,11 +70,13 @@ export function pressAndRelease(action, aimed, { button, count = 1, modifiers: n
  * Clicks and settles. A press that the page stopped for missing its target is made again.
  * @param {InputAction} action
  * @param {Target & Parameters<typeof pressAndRelease>[2]} target
- * @param {{begun?: boolean}} [options] begun: the action is observing already
+ * @param {{begun?: boolean}} [options] begun: the action is observing already, and has passed the gate
  */
 export async function clickTarget(action, target, { begun = false } = {}) {
   for (let attempt = 1; ; attempt++) {
-    const aimed = await aim(action.call, action.tab, target, { enabled: true, guard: true, observe: !begun });
+    const needs = { enabled: true, guard: true, observe: !begun, inspect: !begun };
+    const aimed = await aim(action.call, action.tab, target, needs);
+    await gatePress(action, aimed, { remainder: { action: "click", payload: target } });
     if (!begun) await action.begin(aimed);
     await pressAndRelease(action, aimed, target);
     const { missed } = await action.settle();

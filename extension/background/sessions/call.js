@@ -47,6 +47,7 @@ export class Call {
     this.askedTabId = message.tab_id;
     /** A read of the daemon's own, which neither the agent nor the person should notice. */
     this.internal = message.quiet === true;
+    this.timeoutMs = message.timeout_ms;
     this.deadline = performance.now() + message.timeout_ms;
     // The listener goes when the call ends, so that a long timeout does not keep the payload in memory.
     const timeout = timeoutSignal(message.timeout_ms);

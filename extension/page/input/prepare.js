@@ -12,6 +12,8 @@
  * @property {boolean} [observe] Changes count from here.
  * @property {boolean} [covered] It may be covered.
  * @property {boolean} [guard] A press that would miss it is stopped.
+ * @property {boolean} [inspect] The answer describes the control that the input would operate.
+ * @property {string} [accessKey]
  */
 
 relayd.define("input/prepare.js", ({ require, module }) => {
@@ -26,6 +28,7 @@ relayd.define("input/prepare.js", ({ require, module }) => {
   const { controlAround, targetOf } = require("../reading/targets.js");
   const { aimAt, requireEnabled } = require("./aim.js");
   const { beginObservation } = require("./changes.js");
+  const { inspectControl } = require("./control-facts.js");
   const { fieldIn, fieldKindOf, focusField } = require("./fields.js");
   const { targetFields } = require("./fill.js");
   const { expectInput } = require("./input-guard.js");
@@ -43,6 +46,8 @@ relayd.define("input/prepare.js", ({ require, module }) => {
     observe: observing = false,
     guard = false,
     covered = false,
+    inspect = false,
+    accessKey,
   }) {
     const named = where.field === undefined ? targetOf(where) : targetFields[where.field];
     const direct = where.point || where.focus;
@@ -66,11 +71,13 @@ relayd.define("input/prepare.js", ({ require, module }) => {
     if (typing && !direct) focusField(element, "caret");
     if (observing) beginObservation(element);
     if (observing || guard) expectInput(guard && !direct ? (standIn ?? element) : null, aim.point ?? null);
+    const receiver = typing ? targetOf({ focus: true }) : element;
     const whole = element === document.body || element === document.documentElement;
     return {
       ...aim,
       ...(typing && beginTyping(element)),
       node: whole ? undefined : wireNode(itemFor(element)),
+      control: inspect ? inspectControl(receiver, typing ? undefined : aim.point, accessKey) : undefined,
       editable: ["text", "editor", "code"].includes(fieldKindOf(element) ?? ""),
       opaque: tagOf(element) === "canvas",
     };

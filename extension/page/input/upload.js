@@ -13,6 +13,7 @@ relayd.define("input/upload.js", ({ require, module }) => {
   const { targetOf } = require("../reading/targets.js");
   const { requireEnabled } = require("./aim.js");
   const { beginObservation } = require("./changes.js");
+  const { inspectControl } = require("./control-facts.js");
   const { fieldIn, rejected } = require("./fields.js");
   const { announceChange, BUBBLING } = require("./synthetic.js");
 
@@ -23,7 +24,7 @@ relayd.define("input/upload.js", ({ require, module }) => {
   function prepareUpload({ where }) {
     uploadTarget = targetOf(where);
     beginObservation(uploadTarget);
-    return wireNode(itemFor(uploadTarget));
+    return { node: wireNode(itemFor(uploadTarget)), control: inspectControl(uploadTarget) };
   }
 
   /**

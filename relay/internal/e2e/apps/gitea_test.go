@@ -9,7 +9,6 @@ import (
 
 const giteaPassword = "made-up-Pa55word"
 
-
 var controls = Obj{"interactive": true}
 
 func TestGitea(t *testing.T) {

@@ -1,15 +1,15 @@
 // Finds the page's own JavaScript world in the very document that a page script answered from. A script
 // that is aimed at this world cannot land in the next document, which may be another site's.
 
-import { pageId } from "../../../page/scripts.js";
-import { ignoreChromeError } from "../../base/failure.js";
-import { debuggerSessions, onDebugger, send } from "../../browser/debugger.js";
-import { frameTimeout } from "../../page-client/frames.js";
-import { PageGone } from "../../page-client/page.js";
+import { pageId } from "../../page/scripts.js";
+import { ignoreChromeError } from "../base/failure.js";
+import { debuggerSessions, onDebugger, send } from "../browser/debugger.js";
+import { frameTimeout } from "./frames.js";
+import { PageGone } from "./page.js";
 
 /**
- * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
- * @typedef {import("../../sessions/call.js").Call} Call
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
+ * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {{id: number, uniqueId: string, frameId: string, main: boolean, session: string | undefined}} World
  */
 
@@ -85,7 +85,7 @@ async function findInSession(tab, session, page) {
 /**
  * @param {Call} call
  * @param {SessionTab} tab
- * @param {import("../../page-client/page.js").Frame} frame which has answered a page script's call
+ * @param {import("./page.js").Frame} frame which has answered a page script's call
  */
 export async function findWorlds(call, tab, frame) {
   const sessions = () => (frame.parent ? debuggerSessions(tab) : [undefined]);

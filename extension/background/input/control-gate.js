@@ -1,0 +1,264 @@
+// Decides before an input whether it is a write that no request would show: one by socket, or by GET.
+
+import { isPaste, MODIFIER_BITS } from "../../lib/keys.js";
+import { addressActs, dialogActs, levelOfLabel, linkActs } from "../../lib/write-words.js";
+import { finishesWithin } from "../base/timeouts.js";
+import { FrameTree, tryFrame } from "../page-client/frames.js";
+import { callFrame, topFrame } from "../page-client/page.js";
+import { socketsAround } from "../page-client/sockets.js";
+import { maskUrl } from "../policy/masking.js";
+import { readRefusal, siteOf } from "../policy/policy.js";
+import { tabsOf } from "../sessions/tabs.js";
+import {
+  approvedWrite,
+  changedSinceAsking,
+  isApproved,
+  isApprovedDialog,
+  isGated,
+  requireApproval,
+} from "../sessions/write-approval.js";
+import { currentClip } from "./clipboard.js";
+
+/** @import { ControlFacts, SyntheticInput } from "../../page/protocol.js" */
+
+/**
+ * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
+ * @typedef {import("../sessions/call.js").Call} Call
+ * @typedef {import("../page-client/page.js").Frame} Frame
+ * @typedef {import("../sessions/write-approval.js").PlannedWrite} PlannedWrite
+ * @typedef {import("../sessions/write-approval.js").Remainder} Remainder
+ * @typedef {{call: Call, tab: SessionTab}} Acting
+ * @typedef {{frame: Frame, control?: ControlFacts}} Inspected
+ *
+ * @typedef {"always" | "get" | "likely" | "perhaps" | null} Risk When an input counts as a write. likely: if
+ *   the page may have a socket. perhaps: only if it has one.
+ */
+
+const SHIFT = MODIFIER_BITS.get("Shift") ?? 0;
+const ALT = MODIFIER_BITS.get("Alt") ?? 0;
+const MAX_SEARCH_MS = 1000;
+
+/** @type {WeakMap<SessionTab, {element: string, approved: boolean, hasVerb: boolean}>} */
+const lastUsed = new WeakMap();
+
+/**
+ * A document without an address of its own belongs to the site around it.
+ * @param {Frame | undefined} frame
+ * @returns {string}
+ */
+export const frameSite = (frame) =>
+  frame ? siteOf(frame.url ?? "") || siteOf(frame.origin ?? "") || frameSite(frame.parent) : "about:blank";
+
+/**
+ * @param {Frame} frame
+ * @returns {string}
+ */
+const topSite = (frame) => (frame.parent ? topSite(frame.parent) : frameSite(frame));
+
+/**
+ * @param {ControlFacts} control
+ * @param {string} words
+ * @returns {Risk}
+ */
+function riskOfUsing({ kind, address, submits, onlyShows }, words) {
+  if (kind === "link" && address && linkActs(words, address)) return "get";
+  if (kind === "link") return null;
+  const level = levelOfLabel(words);
+  const isGrave = level === "destroys" || level === "commits";
+  if (address && (addressActs(address) || (isGrave && !onlyShows))) return "get";
+  if (onlyShows && level !== "destroys") return null;
+  if (isGrave) return "likely";
+  return level || submits ? "perhaps" : null;
+}
+
+/** @param {ControlFacts} control */
+const isField = ({ kind }) => kind !== "button" && kind !== "link" && kind !== "other";
+
+/**
+ * @param {ControlFacts} control the one with the focus
+ * @param {{key: string, modifiers: number}} stroke
+ * @returns {Risk}
+ */
+function riskOfKey(control, { key, modifiers }) {
+  const { kind, words, submitWords = "", submits, onlyShows } = control;
+  const isChord = (modifiers & ~SHIFT) !== 0;
+  if (kind === "terminal") return key === "Enter" || (isChord && /^[jmo]$/i.test(key)) ? "likely" : null;
+  if (isChord && /^s$/i.test(key)) return "perhaps";
+  if (key === "Enter" && kind === "code") return modifiers === 0 ? null : "likely";
+  if (key === "Enter") {
+    const submitting = submits && kind !== "button" ? riskOfUsing(control, submitWords) : null;
+    if (submitting === "get") return submitting;
+    if (isField(control)) return onlyShows ? null : "likely";
+    return (
+      riskOfUsing(control, words) ?? submitting ?? (modifiers !== 0 && kind !== "link" ? "likely" : null)
+    );
+  }
+  if (isField(control)) return null;
+  if (key === "Delete") return "perhaps";
+  return (key === " " && kind !== "link") || modifiers & ALT ? riskOfUsing(control, words) : null;
+}
+
+/**
+ * @param {Acting} action
+ * @param {Inspected} target
+ * @param {Risk} risk
+ * @param {{how?: string, fields?: PlannedWrite["fields"], remainder?: Remainder, ends?: boolean}} details
+ *   how: the input, unless it is a plain use of the control. ends: it lets go of what the last input pressed.
+ */
+async function gate({ call, tab }, { frame, control }, risk, { how, fields = [], remainder, ends }) {
+  if (!control) return;
+  const element = `${frame.page} ${control.id}`;
+  const last = lastUsed.get(tab);
+  lastUsed.set(tab, { element, approved: false, hasVerb: levelOfLabel(control.words) !== null });
+  if (ends && last?.approved && last.element === element) return;
+  const url = (risk === "get" && control.address) || frameSite(frame);
+  const pageUrl = topSite(frame);
+  if (!isGated(call, url, pageUrl)) return;
+  if (!risk && isApproved(call)) throw changedSinceAsking();
+  if (!risk) return;
+  if ((risk === "likely" || risk === "perhaps") && !isApproved(call)) {
+    const sockets = await socketsAround(call, tab, frame);
+    if (sockets === "none" || (sockets === "possible" && risk === "perhaps")) return;
+  }
+  const { value: shown } = await callFrame(call, tab, frame, "inspectedFields", {});
+  const name = (control.kind === "other" && control.words) || control.name || control.words;
+  /** @type {PlannedWrite} */
+  const write = {
+    ...(risk === "get" ? writeByGet(url, name) : { url, fields: [] }),
+    pageUrl,
+    control: { role: control.role, name },
+    rule: name ? `control ${how ? `${how} in ` : ""}${name}` : undefined,
+    element,
+  };
+  write.fields.push(...(how ? [{ label: "Input", value: how }] : []), ...fields, ...shown);
+  requireApproval(call, write, remainder);
+  lastUsed.set(tab, { element, approved: isApproved(call), hasVerb: true });
+}
+
+/**
+ * @param {string} address
+ * @param {string} name
+ * @returns {PlannedWrite}
+ */
+function writeByGet(address, name) {
+  const url = maskUrl(address);
+  const fields = [...(URL.parse(url)?.searchParams ?? [])].map(([label, value]) => ({ label, value }));
+  return { url, method: "GET", control: { role: "link", name }, fields };
+}
+
+/**
+ * @param {Acting} action
+ * @param {Inspected} target
+ * @param {{remainder?: Remainder, ends?: boolean}} [details]
+ */
+export function gatePress(action, target, details = {}) {
+  const { control } = target;
+  // Only Enter submits from a field or a checkbox.
+  const isPressable = control && !isField(control) && !(control.submits && control.kind !== "button");
+  return gate(action, target, isPressable ? riskOfUsing(control, control.words) : null, details);
+}
+
+/**
+ * @param {SyntheticInput[]} events of one chord
+ * @returns {string | undefined} the key, if a control may have claimed the chord
+ */
+export function accessKeyOf(events) {
+  const stroke = events.find((event) => "key" in event && event.modifiers & ALT && event.key.length === 1);
+  return stroke && "key" in stroke ? stroke.key : undefined;
+}
+
+/** @param {{key: string, modifiers: number}} stroke */
+function chordName({ key, modifiers }) {
+  const names = [...MODIFIER_BITS].flatMap(([name, bit]) => (modifiers & bit ? [name] : []));
+  return [...names, key === " " ? "Space" : key].join("+");
+}
+
+/**
+ * @param {Acting} action
+ * @param {Inspected} focus
+ * @param {SyntheticInput[]} events
+ * @param {{text?: string, remainder?: Remainder}} [details] text: what the events type
+ */
+export async function gateKeys(action, focus, events, { text, remainder } = {}) {
+  const { control, frame } = focus;
+  if (!control) return;
+  if (events.some(isPaste) && isGated(action.call, frameSite(frame), topSite(frame))) {
+    const clip = await currentClip(action.call);
+    const fields = Object.entries(clip).map(([type, value]) => ({ label: `Pasted (${type})`, value }));
+    if (fields.length > 0) return gate(action, focus, "always", { how: "Paste", fields });
+  }
+  const strokes = events.flatMap((event) =>
+    "key" in event ? [{ ...event, key: event.key.replace(/^[\r\n]$/, "Enter") }] : [],
+  );
+  const stroke = strokes.find((each) => riskOfKey(control, each));
+  const ends = stroke?.type === "keyUp";
+  const how = stroke && (isField(control) || control.kind === "other") ? chordName(stroke) : undefined;
+  const fields = text ? [{ label: "Typed", value: control.secret ? "(secret)" : text }] : [];
+  return gate(action, focus, stroke ? riskOfKey(control, stroke) : null, { how, fields, remainder, ends });
+}
+
+/**
+ * A page can read a file as soon as it is chosen, and send it in any way.
+ * @param {Acting} action
+ * @param {Inspected} target
+ * @param {{name: string, data?: string}[]} files
+ */
+export function gateUpload(action, target, files) {
+  const fields = files.map(({ name }) => ({ label: "File", value: name }));
+  return gate(action, target, "always", { how: "Upload", fields });
+}
+
+/**
+ * A page that waits on a dialog cannot be searched for sockets, so the words alone decide.
+ * @param {Acting} action
+ * @param {string} url
+ * @param {string} [text] the answer to a prompt
+ */
+export function gateDialog({ call, tab }, url, text) {
+  const { dialog } = tab;
+  if (!dialog || (dialog.type !== "confirm" && dialog.type !== "prompt")) {
+    if (isApproved(call)) throw changedSinceAsking();
+    return;
+  }
+  if (isApprovedDialog(dialog)) return;
+  if (!isApproved(call) && !dialogActs(dialog.message) && !lastUsed.get(tab)?.hasVerb && dialog.message)
+    return;
+  const fields = [{ label: "The page asks", value: dialog.message }];
+  if (text) fields.push({ label: "Answer", value: text });
+  requireApproval(call, { url, control: { role: "dialog", name: "OK" }, fields });
+}
+
+/**
+ * @param {Call} call
+ * @param {string} address
+ * @returns {Promise<string[]>} the words of the links to it in the session's tabs
+ */
+async function linksTo(call, address) {
+  /** @type {string[]} */
+  const names = [];
+  /** @param {SessionTab} tab */
+  const search = async (tab) => {
+    const top = topFrame();
+    names.push(...((await tryFrame(call, tab, top, "linksTo", { address })) ?? []));
+    for (const frame of top.hasFrames ? await new FrameTree(call, tab).below(top) : [])
+      names.push(...((await tryFrame(call, tab, frame, "linksTo", { address })) ?? []));
+  };
+  const usable = tabsOf(call.sessionKey).filter(
+    (tab) => !tab.dialog && (!tab.load.url || !readRefusal(call, tab.load.url)),
+  );
+  await finishesWithin(Promise.allSettled(usable.map(search)), MAX_SEARCH_MS, call.signal);
+  return names;
+}
+
+/**
+ * Loading a link's address does what a click on the link does.
+ * @param {Call} call
+ * @param {string} address
+ */
+export async function gateAddress(call, address) {
+  if (!siteOf(address) || !isGated(call, address)) return;
+  const name =
+    approvedWrite(call)?.control.name ??
+    (addressActs(address) ? "" : (await linksTo(call, address)).find((words) => linkActs(words, address)));
+  if (name !== undefined) requireApproval(call, writeByGet(address, name));
+}

@@ -1,0 +1,126 @@
+// Stops an action before it makes a change that cannot be held on the wire, unless the user has agreed to it.
+
+import { Failure } from "../base/failure.js";
+import { isManaged } from "../store/pairing.js";
+import { deniedFailure } from "./held-writes.js";
+import { isAlwaysAllowed, writeModeOf, writeSiteOf } from "./write-modes.js";
+import { noteRefusedWrite, noteSentWrite } from "./write-questions.js";
+
+/**
+ * @typedef {import("./call.js").Call} Call
+ * @typedef {import("./session-tab.js").Dialog} Dialog
+ *
+ * @typedef {object} PlannedWrite
+ * @property {string} url
+ * @property {string} [pageUrl] The top page, where that is another.
+ * @property {string} [method]
+ * @property {{role: string, name: string}} control
+ * @property {string} [rule] What a standing answer would name.
+ * @property {{label: string, value: string}[]} fields
+ * @property {string} [element] Tells the control from every other.
+ *
+ * @typedef {{action: string, payload: object}} Remainder What is left to do on a yes.
+ */
+
+/** Ends an action at the point where it needs a yes. The dispatcher turns it into a held write. */
+export class ApprovalNeeded extends Failure {
+  /**
+   * @param {PlannedWrite} write
+   * @param {Remainder} remainder
+   */
+  constructor(write, remainder) {
+    super("write_held", "", "");
+    this.write = write;
+    this.remainder = remainder;
+  }
+}
+
+/** @type {WeakMap<Call, PlannedWrite>} */
+const approvals = new WeakMap();
+
+/**
+ * @param {Call} call the one that completes the write
+ * @param {PlannedWrite} write
+ */
+export const approve = (call, write) => void approvals.set(call, write);
+
+/** @param {Call} call */
+export const approvedWrite = (call) => approvals.get(call);
+
+/** @param {Call} call */
+export const isApproved = (call) => approvals.has(call);
+
+/**
+ * @param {Call} call
+ * @param {string} url
+ * @param {string} [pageUrl]
+ */
+export const isGated = (call, url, pageUrl) => writeModeOf(call.session, url, pageUrl) !== "allow";
+
+/** @param {Call} call false only where no site could be gated, which spares the page a look at the control */
+export const mayBeGated = (call) => !isManaged() || isGated(call, "");
+
+/** @type {WeakSet<Dialog>} */
+const approvedDialogs = new WeakSet();
+
+/** @param {Dialog} dialog one that an approved action opened, so that the same yes covers its OK */
+export const approveDialog = (dialog) => void approvedDialogs.add(dialog);
+
+/** @param {Dialog | null} dialog a prompt takes text that the user has not seen */
+export const isApprovedDialog = (dialog) => dialog?.type === "confirm" && approvedDialogs.has(dialog);
+
+/**
+ * Returns only if the write may be made now.
+ * @param {Call} call
+ * @param {PlannedWrite} write
+ * @param {Remainder} [remainder] by default, the whole action
+ * @throws {Failure}
+ */
+export function requireApproval(call, write, remainder = { action: call.action, payload: call.payload }) {
+  const { url, pageUrl, method, rule } = write;
+  const mode = writeModeOf(call.session, url, pageUrl);
+  if (mode === "allow") return;
+  if (mode === "deny") {
+    noteRefusedWrite({ sessionKey: call.sessionKey, url, method });
+    throw deniedFailure(
+      { id: `w${crypto.randomUUID().slice(0, 8)}`, method, url },
+      `This ${call.action} could change data on ${writeSiteOf(url)}, where the session may only read.`,
+    );
+  }
+  const approved = approvals.get(call);
+  if (approved) {
+    if (JSON.stringify(approved) !== JSON.stringify(write)) throw changedSinceAsking();
+  } else if (rule && isAlwaysAllowed(url, rule)) {
+    noteSentWrite({ sessionKey: call.sessionKey, url, method });
+  } else {
+    throw new ApprovalNeeded(write, remainder);
+  }
+}
+
+export function changedSinceAsking() {
+  return new Failure("write_denied", "The control or its fields changed after they were asked.", "");
+}
+
+/**
+ * For the actions that change a site's cookies, storage or headers.
+ * @param {Call} call
+ * @param {string[]} addresses
+ * @param {string} name what is done, in the user's words
+ * @param {string[]} keys the names of what changes; the values are credentials
+ */
+export function requireStateApproval(call, addresses, name, keys) {
+  const sites = [...new Set(addresses.map((address) => new URL(address).origin))];
+  const gated = sites.filter((site) => isGated(call, site));
+  if (gated.length === 0) return;
+  const fields = [
+    { label: "Sites", value: sites.join(", ") },
+    { label: "Names", value: keys.join(", ") || "all" },
+  ];
+  requireApproval(call, {
+    url: gated.find((site) => writeModeOf(call.session, site) === "deny") ?? gated[0],
+    control: { role: "action", name },
+    // A standing answer is for one site, and must not carry others with it.
+    rule: gated.length === 1 ? `action ${call.action}` : undefined,
+    fields,
+  });
+}
