@@ -84,14 +84,18 @@ func (s *Store) Unpair(name string) error {
 		}
 		return fail(ErrNotFound, "no paired browser is named %.128q; see the names with `relayd browsers`", name)
 	}
-	next.browsers = slices.DeleteFunc(next.browsers, named(tidy))
-	for id, session := range next.sessions {
-		if session.Grant.Browser == tidy {
-			next.revokeSession(id, "")
-		}
-	}
+	next.dropBrowser(tidy)
 	s.notify = true
 	return s.withdraw(next)
+}
+
+func (st *state) dropBrowser(name string) {
+	st.browsers = slices.DeleteFunc(st.browsers, named(name))
+	for id, session := range st.sessions {
+		if session.Grant.Browser == name {
+			st.revokeSession(id, "")
+		}
+	}
 }
 
 // Admit lets a browser that the daemon starts itself connect without a code.

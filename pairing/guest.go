@@ -54,7 +54,7 @@ func (s *Store) AdmitGuest(g Guest, grant Grant, maxGuests int) (_ Session, chan
 	existing, live := next.sessions[id]
 	switch {
 	case slices.Contains(next.revokedGuests, g.key()), slices.Contains(next.revokedGuests, g.parent().key()):
-		return Session{}, false, fail(ErrUnauthorized, "the session was revoked on the browser's machine")
+		return Session{}, false, fail(ErrUnauthorized, "the session was revoked by the user or the owner of the browser's machine")
 	case live && existing.guest != g, next.sessions[g.parent().id()].guest.Parent != "":
 		return Session{}, false, fail(ErrInvalid, "a session keeps its parent, and a child has no children")
 	case live && grant.equal(Grant(existing.Grant)):

@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"errors"
 	"slices"
@@ -10,11 +11,17 @@ const nonceBytes = 32
 
 // Exchange is what the two ends of a link have said, 32 bytes each. The caller
 // must draw ServerNonce at random for each attempt: that is what stops a replay.
-type Exchange struct{ ClientNonce, ServerNonce, Proof []byte }
+type Exchange struct {
+	ClientNonce, ServerNonce, Proof []byte
+	// FormerToken is from an earlier pairing of the same browser, which Pair replaces.
+	FormerToken string
+}
 
 // Link is the result of a handshake.
 type Link struct {
-	Browser Browser
+	// Replaced names the browser whose pairing this one has ended, if any.
+	Replaced string
+	Browser  Browser
 	// Token names the browser at its next Connect. It grants nothing without the secret.
 	Token string
 	// Proof shows the browser that the daemon knows the secret too.
@@ -72,16 +79,21 @@ func (s *Store) Pair(name string, e Exchange) (Link, error) {
 		return Link{}, err
 	}
 	next := s.current.Load().clone()
+	replaced := s.browserOfToken(next, e.FormerToken)
+	if replaced != "" {
+		next.dropBrowser(replaced)
+	}
 	if len(next.browsers) >= maxBrowsers {
 		return Link{}, fail(ErrFull, "%d browsers are already paired; remove one with `relayd unpair`", maxBrowsers)
 	}
 	browser := browserRecord{
-		ID: randomID(), Name: next.freeName(name), PairedAt: now, Secret: e.nextSecret(s.code.secret),
+		ID: randomID(), Name: next.freeName(cmp.Or(name, replaced)), PairedAt: now, Secret: e.nextSecret(s.code.secret),
 	}
 	link, err := s.link(browser, e, s.code.secret)
 	if err != nil {
 		return Link{}, err
 	}
+	link.Replaced = replaced
 	next.browsers, next.everPaired = append(next.browsers, browser), true
 	if err := s.commit(next); err != nil {
 		return Link{}, err
@@ -89,6 +101,15 @@ func (s *Store) Pair(name string, e Exchange) (Link, error) {
 	s.code = pairingCode{}
 	s.notify = true
 	return link, nil
+}
+
+// browserOfToken gives the name of a paired browser, or "" for any other token.
+func (s *Store) browserOfToken(st *state, token string) string {
+	c, err := s.keys.verify(audienceExtension, token)
+	if i := slices.IndexFunc(st.browsers, func(b browserRecord) bool { return b.ID == c.Subject }); err == nil && i >= 0 {
+		return st.browsers[i].Name
+	}
+	return ""
 }
 
 // Connect lets in a browser that proves its secret, and rotates that secret.

@@ -6,6 +6,7 @@ import { debuggerSessions, detach, keepAttached } from "./browser/debugger.js";
 import { describeEvent } from "./browser/describe.js";
 import { joinGroup } from "./browser/groups.js";
 import { holdControl } from "./control-writes.js";
+import { whyUnusable } from "./features/oversight/obstacles.js";
 import { markAgentActive } from "./features/oversight/user-navigation.js";
 import { HANDLERS } from "./handlers.js";
 import { NoPage, PageGone } from "./page-client/page.js";
@@ -13,13 +14,20 @@ import { lastRefNumber } from "./page-client/refs.js";
 import { activeTabFor } from "./policy/active-tab.js";
 import { maskOutcome } from "./policy/masking.js";
 import { rulesInstalled } from "./policy/network-rules.js";
-import { refusalOf } from "./policy/policy.js";
 import { Call, LOOK_FIRST } from "./sessions/call.js";
 import { forgetRefusedRequests } from "./sessions/consent.js";
 import { isStopped, mayReadActive, noteAction, pauseRefusal } from "./sessions/control.js";
 import { takeEvents } from "./sessions/events.js";
 import { refuseWhileHeld } from "./sessions/held-writes.js";
-import { assignTab, lastTabNumber, releaseActiveTab, sessionTabs, tabFor, tabsOf } from "./sessions/tabs.js";
+import {
+  assignTab,
+  lastTabNumber,
+  MAX_TABS_PER_SESSION,
+  releaseActiveTab,
+  sessionTabs,
+  tabFor,
+  tabsOf,
+} from "./sessions/tabs.js";
 import { ApprovalNeeded } from "./sessions/write-approval.js";
 import { isManaged } from "./store/pairing.js";
 
@@ -149,14 +157,14 @@ function asFailure(call, error) {
 }
 
 /**
- * Gives a session without a tab one that was shared with the next agent.
+ * Gives a session a tab that was shared with the next agent.
  * @param {import("./store/grants.js").Session} session
  */
 async function claimWaitingTab(session) {
   for (const tab of session.own ? [] : tabsOf(null)) {
     const { url = "" } = await chrome.tabs.get(tab.chromeId).catch(() => ({ url: "" }));
-    if (tabsOf(session.key).length > 0) return;
-    if (tab.session !== null || tab.gone || refusalOf(session, url)) continue;
+    if (tabsOf(session.key).length >= MAX_TABS_PER_SESSION) return;
+    if (tab.session !== null || tab.gone || whyUnusable(session.key, url)) continue;
     assignTab(tab, session);
     return joinGroup(tab);
   }

@@ -16,6 +16,7 @@
 /**
  * @typedef {object} TabView
  * @property {number} id Chrome's tab id.
+ * @property {string} idInSession What an action names it by.
  * @property {string} title
  * @property {string} url
  * @property {boolean} shared True if the person shared it, false if the agent opened it.
@@ -133,6 +134,7 @@
  *   | {type: "saveAllowlist", raw: string}
  *   | {type: "share", tabId: number, session: string | null}
  *   | {type: "unshare", tabId: number}
+ *   | {type: "approveTrial", address: string}
  *   | {type: "capture", tabId: number}
  *   | {type: "answer", session: string, site: string, scope?: GuardedScope, answer: "session" | "always" | "no" | "never"}
  *   | {type: "setAnswer", site: string, allow: boolean}

@@ -21,6 +21,14 @@ const keepButton = find("#unpair-cancel", HTMLButtonElement);
 const addressDraft = new Draft(address);
 
 let pairingUnderWay = false;
+let shownStatus = "";
+
+/** Enter presses the form's first submit button. In the address box, with no code typed, it means Reconnect. */
+function chooseDefaultButton() {
+  const onlyAddress = document.activeElement === address && code.value.trim() === "";
+  const reconnects = !reconnectButton.hidden && (onlyAddress || find("#pair-fields", HTMLElement).hidden);
+  reconnectButton.type = reconnects ? "submit" : "button";
+}
 
 /** @param {LinkView} link */
 export function needsPairing(link) {
@@ -46,8 +54,11 @@ export function renderConnection(link) {
   find("#pair-steps", HTMLElement).hidden = paired;
   find("#pair-fields", HTMLElement).hidden = !needsPairing(link);
   reconnectButton.hidden = !paired;
-  // Enter presses the form's first submit button.
-  reconnectButton.type = needsPairing(link) ? "button" : "submit";
+  chooseDefaultButton();
+  if (link.status === "connected" && message.dataset.tone === "bad" && shownStatus !== "connected") {
+    say(message, "");
+  }
+  shownStatus = link.status;
   unpairQuestion.hidden ||= !paired;
   unpairOffer.hidden = !paired || !unpairQuestion.hidden;
 }
@@ -86,6 +97,7 @@ function askBeforeUnpairing(asking) {
 
 /** @param {() => Promise<void>} refresh */
 export async function mountConnection(refresh) {
+  address.form?.addEventListener("keydown", chooseDefaultButton);
   onPress(pairButton, message, async () => {
     await pair().finally(refresh);
     showView("agents");

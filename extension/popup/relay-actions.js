@@ -57,9 +57,10 @@ export async function captureCurrentTabContext() {
  *
  * @param {string} action
  * @param {Record<string, unknown>} [payload]
+ * @param {string} [tabId]
  * @returns {Promise<Exchange>}
  */
-export async function dispatchRelayAction(action, payload = {}) {
+export async function dispatchRelayAction(action, payload = {}, tabId = undefined) {
   // The token rotates, so it is read for each call. It goes only to an address that has proven itself.
   const config = await loadConfig();
   const { link } = await requireConnection();
@@ -71,7 +72,12 @@ export async function dispatchRelayAction(action, payload = {}) {
     throw new Error(NO_SESSION);
   }
   const url = baseUrl + ACTIONS_PATH;
-  const request = { session_id: normalizeSessionId(config.sessionId), action, [action]: payload };
+  const request = {
+    session_id: normalizeSessionId(config.sessionId),
+    action,
+    [action]: payload,
+    tab_id: tabId,
+  };
   return { url, request, ...(await post(url, normalizeRelayToken(config.relayToken), request)) };
 }
 
@@ -99,18 +105,23 @@ async function post(url, token, request) {
 }
 
 /**
- * Posts an action on the current tab, which the popup's session owns for that one action.
+ * Posts an action on the tab that was opened here last. Without one it takes the current tab, which the
+ * popup's session owns for that one action.
  *
  * @param {string} action
  * @param {Record<string, unknown>} payload
  */
-export async function dispatchOnCurrentTab(action, payload) {
+export async function dispatchOnTrialTab(action, payload) {
   const state = await requireConnection();
-  const tab = await requireCurrentTab();
   const own = state.sessions.find((session) => session.own);
   if (!own) {
     throw new Error(NO_SESSION);
   }
+  const opened = own.tabs.findLast(({ shared }) => !shared);
+  if (opened) {
+    return dispatchRelayAction(action, payload, opened.idInSession);
+  }
+  const tab = await requireCurrentTab();
   const owner = ownerOf(state, tab.id);
   if (owner === "next agent") {
     throw new Error("This tab is waiting for the next agent. Take it back under Agents first.");

@@ -2,7 +2,8 @@
 
 import { normalizeTypedUrl } from "../lib/url.js";
 import { find, onPress, readField, say } from "./dom.js";
-import { captureCurrentTabContext, dispatchOnCurrentTab, dispatchRelayAction } from "./relay-actions.js";
+import { captureCurrentTabContext, dispatchOnTrialTab, dispatchRelayAction } from "./relay-actions.js";
+import { askWorker } from "./worker-client.js";
 
 /** @import { TabCapture } from "../lib/popup-protocol.js" */
 /** @import { Exchange } from "./relay-actions.js" */
@@ -29,7 +30,13 @@ function showExchange({ url, request, status, reply }) {
     reply: `HTTP ${status}\n${JSON.stringify(reply, null, 2)}`,
   });
   if (reply.success === true) {
-    say(message, `${request.action} succeeded.`, "good");
+    const next =
+      request.action === "open_tab" ? " Send snapshot and Capture selection now read that tab." : "";
+    say(message, `${request.action} succeeded.${next}`, "good");
+    return;
+  }
+  if (reply.code === "approval_pending") {
+    say(message, "The tab went on to another site. Answer the question above, and then send a snapshot.");
     return;
   }
   const lines = [`${request.action} failed (${reply.code ?? `HTTP ${status}`}).`, reply.error, reply.hint];
@@ -76,6 +83,20 @@ function requireAddress(typed) {
   return normalizeTypedUrl(typed);
 }
 
+/** @type {chrome.runtime.Port | undefined} */
+let port;
+
+/** The worker gives the trial's tabs back when this port ends with the popup. */
+function tieTabsToPopup() {
+  if (port) {
+    return;
+  }
+  port = chrome.runtime.connect({ name: "try-it" });
+  port.onDisconnect.addListener(() => {
+    port = undefined;
+  });
+}
+
 /**
  * One trial runs at a time: a second would give the tab back while the first still needs it.
  *
@@ -84,6 +105,7 @@ function requireAddress(typed) {
  */
 function offer(buttonId, trial) {
   onPress(find(`#${buttonId}`, HTMLButtonElement), message, async () => {
+    tieTabsToPopup();
     showOutput({});
     say(message, "Working…");
     for (const button of buttons) {
@@ -103,11 +125,13 @@ function offer(buttonId, trial) {
 export function mountTryIt() {
   offer("try-capture", async () => showCapture(await captureCurrentTabContext()));
   offer("try-open-tab", async () => {
-    showExchange(await dispatchRelayAction("open_tab", { url: readField(address, requireAddress) }));
+    const url = readField(address, requireAddress);
+    await askWorker({ type: "approveTrial", address: url });
+    showExchange(await dispatchRelayAction("open_tab", { url }));
   });
-  offer("try-snapshot", async () => showExchange(await dispatchOnCurrentTab("send_page_snapshot", {})));
+  offer("try-snapshot", async () => showExchange(await dispatchOnTrialTab("send_page_snapshot", {})));
   offer("try-selection", async () => {
     const typed = selector.value.trim();
-    showExchange(await dispatchOnCurrentTab("capture_selection", typed ? { selector: typed } : {}));
+    showExchange(await dispatchOnTrialTab("capture_selection", typed ? { selector: typed } : {}));
   });
 }

@@ -97,7 +97,12 @@ function listedSites({ writes, answers, sessions }, currentTab) {
   const open = [currentTab, ...sessions.flatMap(({ tabs }) => tabs)].flatMap((tab) =>
     tab && /^https?:/.test(tab.url) ? [new URL(tab.url).origin] : [],
   );
-  const known = [...writes.modes, ...writes.standing, ...answers.filter(({ allow }) => allow)];
+  // A mode is for one origin, which an approval of every port is not.
+  const known = [
+    ...writes.modes,
+    ...writes.standing,
+    ...answers.filter(({ allow, site }) => allow && URL.canParse(site)),
+  ];
   return [...new Set([...open, ...known.map(({ site }) => site)])].sort();
 }
 

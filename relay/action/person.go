@@ -35,3 +35,9 @@ type HandBack struct {
 	Title   string `json:"title"`
 	Changes string `json:"changes,omitempty" cap:"changes" doc:"As in a receipt."`
 }
+
+// A SharedTab is one that the user has given to a session that had a tab already.
+type SharedTab struct {
+	URL   string `json:"url"`
+	Title string `json:"title"`
+}

@@ -72,6 +72,9 @@ func (w *lines) event(event Event) {
 	prefix := "Meanwhile in " + event.TabID + ": "
 	w.consequences(prefix, event.Consequences)
 	w.addIf(event.Type == "closed", "%sThe tab was closed or taken back.", prefix)
+	if shared := event.Shared; shared != nil {
+		w.add("%sThe user shared this tab with you: %s %q", prefix, shared.URL, shared.Title)
+	}
 	if back := event.HandBack; back != nil {
 		w.add("%sThe user handed back at %s %q", prefix, back.URL, back.Title)
 		w.block(back.Changes)

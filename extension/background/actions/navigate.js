@@ -15,6 +15,7 @@ import { eventMark, eventsSince, withdrawEvents } from "../sessions/events.js";
 import {
   adoptTab,
   everHadTab,
+  isCurrent,
   MAX_TABS_PER_SESSION,
   makeCurrent,
   release,
@@ -92,6 +93,8 @@ async function openAndLoad(call) {
       error instanceof Failure &&
       ["timeout", "dialog_open", "approval_pending", "paused"].includes(error.code);
     if (keep) makeCurrent(tab);
+    else if (error instanceof Failure && error.code === "blocked" && call.requested && !tab.gone)
+      keepForSignIn(tab, error);
     else await discard(tab);
     throw error;
   } finally {
@@ -110,6 +113,16 @@ async function awaitBlank(call, tab) {
   while ((await chrome.tabs.get(tab.chromeId)).status !== "complete") {
     await call.sleep(tab, 2);
   }
+}
+
+/**
+ * A redirect off the list often leads to a sign-in, for which the user needs the tab.
+ * @param {SessionTab} tab
+ * @param {Failure} refusal
+ */
+function keepForSignIn(tab, refusal) {
+  if (!tabsOf(tab.session).some(isCurrent)) makeCurrent(tab);
+  refusal.hint += ` If that is a sign-in, use \`ask_person tab_id=${tab.id}\`. Otherwise close that tab.`;
 }
 
 /** @param {SessionTab} tab */

@@ -48,9 +48,10 @@ export function withoutQuery(address) {
  */
 export async function describeEvent(call, { tabId, type, detail }) {
   if (type === "download") return { type, detail: detail.describe() };
-  if (type !== "navigation" && type !== "popup" && type !== "hand_back") return { type, detail };
+  if (!["navigation", "popup", "hand_back", "shared"].includes(type)) return { type, detail };
   const tab = sessionTabs().find(({ id }) => id === (detail.tab_id ?? tabId));
   const now = tab && (await describeTab(call, tab));
+  if (type === "shared") return { type, detail: { url: now?.url ?? "", title: now?.title ?? "" } };
   if (type === "hand_back") {
     const outline = now && !now.withheld ? await detail.compare(call) : undefined;
     return { type, detail: { url: now?.url ?? "", title: now?.title ?? "" }, outline };

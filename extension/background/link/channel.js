@@ -88,7 +88,7 @@ function frameReader(socket) {
 /**
  * @param {string} relayBaseUrl
  * @param {Uint8Array} secret
- * @param {{token?: string, name?: string}} identity a token, or at pairing the wished-for name
+ * @param {{token?: string, name?: string, former_token?: string}} identity a token, or at pairing the wished-for name and the pairing to replace
  * @returns {Promise<Channel>} only once the other end has proved that it knows the secret
  * @throws {LinkError}
  */
@@ -114,7 +114,7 @@ export async function openChannel(relayBaseUrl, secret, identity) {
 /**
  * @param {WebSocket} socket
  * @param {Uint8Array} secret
- * @param {{token?: string, name?: string}} identity
+ * @param {{token?: string, name?: string, former_token?: string}} identity
  * @returns {Promise<Channel>}
  */
 async function handshake(socket, secret, identity) {

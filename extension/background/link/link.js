@@ -3,7 +3,7 @@
 import { fromBase64, normalizePairingCode } from "../../lib/proof.js";
 import { normalizeRelayBaseUrl } from "../../lib/settings.js";
 import { noteChange } from "../base/notifications.js";
-import { currentPairing, forgetPairing, storePairing } from "../store/pairing.js";
+import { currentPairing, forgetPairing, lastPairingToken, storePairing } from "../store/pairing.js";
 import { changeSettings, relayBaseUrl } from "../store/settings.js";
 import { LinkError, openChannel } from "./channel.js";
 
@@ -201,7 +201,9 @@ export function pair(typedAddress, typedCode, name) {
   const address = normalizeRelayBaseUrl(typedAddress);
   const secret = new TextEncoder().encode(normalizePairingCode(typedCode));
   return inTurn(async () => {
-    const opened = await openChannel(address, secret, { name }).catch((error) => {
+    // A daemon that is connected hears of the end of the old pairing by a notice.
+    const former = channel ? undefined : await lastPairingToken();
+    const opened = await openChannel(address, secret, { name, former_token: former }).catch((error) => {
       throw new Error(explain(error, address));
     });
     sendNotice({ kind: "unpair" });

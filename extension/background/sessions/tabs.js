@@ -152,8 +152,12 @@ export function releaseOrphanedTabs() {
 export function assignTab(tab, session) {
   // It was numbered before its session was known, and no agent has seen that id.
   if (Number(tab.id.slice(1)) <= (session.issued?.tabs ?? 0)) tab.id = newTabId();
+  const hasOthers = tabsOf(session.key).length > 0;
   tab.session = session.key;
-  makeCurrent(tab);
+  if (!hasOthers) return makeCurrent(tab);
+  // The call in hand was meant for the tab that the session has.
+  reportEvent(tab, "shared", {});
+  save();
 }
 
 /**

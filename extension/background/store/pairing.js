@@ -3,6 +3,7 @@
 import { readRecord, writeRecord } from "../base/records.js";
 
 const KEY = "relaydPairing";
+const FORMER_KEY = "relaydFormerPairing";
 
 /** @typedef {{token: string, secret: string, name: string}} Pairing */
 
@@ -35,7 +36,12 @@ export async function storePairing(next) {
   pairing = next;
 }
 
+/** The token stays, since a daemon that was down has not heard of this. Without the secret it opens no link. */
 export async function forgetPairing() {
+  const { token } = pairing;
   pairing = UNPAIRED;
-  await chrome.storage.local.remove(KEY);
+  await Promise.all([chrome.storage.local.remove(KEY), token && writeRecord(FORMER_KEY, { token })]);
 }
+
+export const lastPairingToken = async () =>
+  pairing.token || (await readRecord(FORMER_KEY, { token: "" })).token;

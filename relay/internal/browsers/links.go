@@ -51,6 +51,12 @@ func (r *Registry) ServeLink(w http.ResponseWriter, request *http.Request, prove
 	if l.Browser.Name != Managed {
 		r.lastRefused.Store(nil)
 	}
+	if l.Replaced != "" {
+		r.Audit.Write(audit.Record{Kind: audit.Pairing, Action: "unpair", Browser: l.Replaced, Outcome: audit.OK})
+		if former := r.Link(l.Replaced); former != nil {
+			former.Close()
+		}
+	}
 	if l.JustPaired {
 		r.Audit.Write(audit.Record{Kind: audit.Pairing, Action: "pair", Browser: l.Browser.Name, Outcome: audit.OK})
 	}

@@ -31,6 +31,8 @@ type Conn struct {
 	Browser    pairing.Browser
 	Version    string
 	JustPaired bool
+	// Replaced names the browser whose pairing this one has just ended, if any.
+	Replaced string
 
 	socket *websocket.Conn
 	in     *sealer

@@ -31,6 +31,8 @@ type hello struct {
 	Token    string `json:"token"`
 	Name     string `json:"name"`
 	Nonce    []byte `json:"nonce"`
+	// FormerToken names a pairing that the daemon may still have, and that a new one replaces.
+	FormerToken string `json:"former_token"`
 }
 
 // step is any later message of the handshake, which is not sealed yet.
@@ -68,7 +70,7 @@ func handshake(ctx context.Context, socket *websocket.Conn, store *pairing.Store
 	if greeting.Protocol != Protocol || len(greeting.Nonce) != nonceBytes {
 		return nil, errProtocol
 	}
-	exchange := pairing.Exchange{ClientNonce: greeting.Nonce, ServerNonce: make([]byte, nonceBytes)}
+	exchange := pairing.Exchange{FormerToken: greeting.FormerToken, ClientNonce: greeting.Nonce, ServerNonce: make([]byte, nonceBytes)}
 	_, _ = rand.Read(exchange.ServerNonce)
 	if err := wsjson.Write(ctx, socket, step{Nonce: exchange.ServerNonce}); err != nil {
 		return nil, err
@@ -93,7 +95,7 @@ func handshake(ctx context.Context, socket *websocket.Conn, store *pairing.Store
 	if err != nil {
 		return nil, err
 	}
-	conn.JustPaired = greeting.Token == ""
+	conn.JustPaired, conn.Replaced = greeting.Token == "", proven.Replaced
 	if err := wsjson.Write(ctx, socket, step{Proof: proven.Proof}); err != nil {
 		return nil, err
 	}

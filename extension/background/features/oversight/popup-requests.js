@@ -37,6 +37,7 @@ import {
   setStopped,
   takeOverOf,
 } from "../../sessions/control.js";
+import { reportEvent } from "../../sessions/events.js";
 import {
   adoptTab,
   MAX_TABS_PER_SESSION,
@@ -52,13 +53,14 @@ import { allSessions, distinctName, sessionByKey } from "../../store/grants.js";
 import { changeSettings, personListText } from "../../store/settings.js";
 import { whatDaemonRefuses, whyDenied, whyStillRefused, whyUnusable } from "./obstacles.js";
 import { handBack } from "./take-over.js";
+import { approveTrial } from "./try-it.js";
 import { watchForPerson } from "./user-navigation.js";
 
 /** @param {string | null} sessionKey */
 async function tabViews(sessionKey) {
-  const views = tabsOf(sessionKey).map(async ({ chromeId, shared }) => {
+  const views = tabsOf(sessionKey).map(async ({ id, chromeId, shared }) => {
     const tab = await chrome.tabs.get(chromeId).catch(() => null);
-    return { id: chromeId, title: tab?.title ?? "", url: tab?.url ?? "", shared };
+    return { id: chromeId, idInSession: id, title: tab?.title ?? "", url: tab?.url ?? "", shared };
   });
   return Promise.all(views);
 }
@@ -124,6 +126,7 @@ async function share(chromeId, sessionKey) {
   if (earlier) release(earlier);
   const [tab, stored] = adoptTab(chromeId, sessionKey, siteOf(url));
   notePersonDid("share", { session: sessionKey, site: siteOf(url) });
+  if (tabsOf(sessionKey).length > 1) reportEvent(tab, "shared", {});
   makeCurrent(tab);
   await Promise.all([stored, joinGroup(tab), noteLoadedHosts(tab), watchForPerson(tab)]);
   await rulesInstalled();
@@ -224,6 +227,8 @@ async function answer(request) {
     case "stopAll":
     case "resumeAll":
       return setStopped(request.type === "stopAll");
+    case "approveTrial":
+      return approveTrial(request.address);
     case "capture":
       return capture(request.tabId);
     default:

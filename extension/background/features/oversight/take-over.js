@@ -1,5 +1,6 @@
 // Take-overs: the person has the tab to themselves until they hand back.
 
+import { finishesWithin } from "../../base/timeouts.js";
 import { notePersonDid } from "../../link/notices.js";
 import { enterPage, topFrame } from "../../page-client/page.js";
 import { Walk } from "../../page-client/walks.js";
@@ -15,6 +16,7 @@ import { watchForPerson } from "./user-navigation.js";
 
 const COMPARED_BYTES = 32 << 10;
 const OUTLINE_TIMEOUT_MS = 2000;
+const FRAME_RELOAD_TIMEOUT_MS = 1000;
 // The addresses and dialogs that a sign-in passes through carry its secrets.
 const PRIVATE_EVENTS = /** @type {const} */ (["navigation", "blocked", "download", "dialog"]);
 
@@ -47,7 +49,49 @@ export async function rememberPage(call, tab) {
 
 /** @param {SessionTab} tab */
 export async function loadIfBlocked(tab) {
-  if (tab.load.error === "net::ERR_BLOCKED_BY_CLIENT") await chrome.tabs.reload(tab.chromeId);
+  const tabId = tab.chromeId;
+  if (tab.load.error === "net::ERR_BLOCKED_BY_CLIENT") return chrome.tabs.reload(tabId);
+  // Only the frames, since reloading the page would lose what the session has filled in.
+  const frames = (await chrome.webNavigation.getAllFrames({ tabId })) ?? [];
+  const blocked = frames.filter(
+    ({ frameId, errorOccurred, url }) =>
+      frameId !== 0 && errorOccurred && refusalOf(sessionByKey(tab.session), url),
+  );
+  const reloads = [...Map.groupBy(blocked, ({ parentFrameId }) => parentFrameId)].map(
+    ([parent, children]) => {
+      const loaded = frames.filter(
+        ({ parentFrameId, errorOccurred }) => parentFrameId === parent && !errorOccurred,
+      );
+      return chrome.scripting.executeScript({
+        target: { tabId, frameIds: [parent] },
+        injectImmediately: true,
+        func: reloadFrames,
+        args: [children.map(({ url }) => url), loaded.map(({ url }) => url)],
+      });
+    },
+  );
+  // A page that hangs or shows a dialog does not answer.
+  await finishesWithin(Promise.allSettled(reloads), FRAME_RELOAD_TIMEOUT_MS);
+}
+
+/**
+ * Runs in the page. A frame that was redirected has a source that is neither blocked nor loaded.
+ * @param {string[]} blocked
+ * @param {string[]} loaded
+ */
+function reloadFrames(blocked, loaded) {
+  /** @type {(root: Document | ShadowRoot) => HTMLIFrameElement[]} */
+  const framesIn = (root) =>
+    [...root.querySelectorAll("*")].flatMap((element) =>
+      element instanceof HTMLIFrameElement
+        ? [element]
+        : element.shadowRoot
+          ? framesIn(element.shadowRoot)
+          : [],
+    );
+  const unloaded = framesIn(document).filter(({ src }) => /^https?:/.test(src) && !loaded.includes(src));
+  const named = unloaded.filter(({ src }) => blocked.includes(src));
+  for (const frame of named.length >= blocked.length ? named : unloaded) frame.setAttribute("src", frame.src);
 }
 
 /**

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"net/http"
+	"regexp"
 	"testing"
 
 	"github.com/relayd/relayd/relay/action"
@@ -131,4 +133,87 @@ func TestThePopupSaysWhoCanReadThisTabAndWhyNoneCan(t *testing.T) {
 	popup.SaveAllowlist(t, "http://wiki.lan")
 	popup.Shows(t, "#allowlist-message", "The daemon's allowlist still refuses http://wiki.lan. To allow it, add it to allowlist.prefixes")
 	checkLayout(t, popup, "daemon-refuses")
+}
+
+func TestTheNextAgentGetsATabBesideItsOwn(t *testing.T) {
+	r, s := Headless(t), NewSite(t)
+	a := r.Agent(t)
+	a.Open(s.Page("Its own"))
+	url := s.Page("<title>Report</title>Shared")
+	openPopupOver(t, r, url).TellAboutTab(t, "share", url)
+	reply := a.Do("snapshot")
+	WantIn(t, reply.Raw, "Its own")
+	WantEqual(t, reply.Get("events.0.shared"), Obj{"url": url, "title": "Report"})
+	WantIn(t, a.Do("snapshot", nil, Obj{"tab_id": reply.Text("events.0.tab_id")}).Raw, "Shared")
+}
+
+func TestTryItWorksOnANewSiteAndGivesItsTabBack(t *testing.T) {
+	r, other := Asking(t)
+	s := NewSite(t)
+	popup, url := openPopupOver(t, r, s.Page("My own page")), s.Page("Opened page")
+	popup.Click(t, "#view-try")
+	popup.Fill(t, "#try-url", url)
+	popup.Click(t, "#try-open-tab")
+	popup.Shows(t, "#try-message", "open_tab succeeded")
+	popup.Click(t, "#try-snapshot")
+	popup.Shows(t, "#try-message", "send_page_snapshot succeeded")
+	WantIn(t, popup.Property(t, "#try-reply", "value"), "Opened page")
+	popup.Close(t)
+	other.WaitFor(t, WorkerState+".sessions.find(({own}) => own).tabs.length === 0")
+	r.Find(t, url).Close(t)
+}
+
+func TestTheUserCanSignInOffTheList(t *testing.T) {
+	r, s := Headless(t), NewSite(t)
+	a, popup := r.Agent(t), r.OpenPopup(t)
+	s.Serve("/sign-in", "Sign in")
+	s.HandleFunc("/away", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, s.URL("b.test/sign-in?"+r.URL.RawQuery), http.StatusFound)
+	})
+	takeOver := func(request string, tab Obj) {
+		t.Helper()
+		WantEqual(t, s.Received(request), []string{})
+		a.Do("ask_person", Obj{"message": "Sign in"}, tab)
+		s.AwaitRequestFor(t, request)
+		popup.TellWorker(t, fmt.Sprintf(`{type: "handBack", session: %q}`, popup.StateOf(t, "sessions.find(({takeOver}) => takeOver).key")))
+	}
+	for name, source := range map[string]string{"framed": s.URL("b.test/sign-in?framed"), "redirected": "/away?redirected"} {
+		a.Open(s.Page(`<input aria-label=Note><iframe src="` + source + `"></iframe>`))
+		a.Do("type", Obj{"selector": "input", "text": "Kept"})
+		takeOver("b.test/sign-in?"+name, Obj{})
+		WantIn(t, a.Snapshot(), "Kept")
+	}
+
+	hint := a.Fails(action.CodeBlocked, "open_tab", Obj{"url": s.URL("a.test/away?opened")}).Text("hint")
+	WantIn(t, a.Snapshot(), "Kept")
+	takeOver("b.test/sign-in?opened", Obj{"tab_id": regexp.MustCompile(`tab_id=(t\d+)`).FindStringSubmatch(hint)[1]})
+}
+
+func TestPairingAgainReplacesAPairingThatEndedUnheard(t *testing.T) {
+	t.Parallel()
+	r := NewPairedRig(t, BrowserOptions{})
+	old, popup, names := r.Agent(t), r.OpenPopup(t), r.PairedBrowserNames()
+	r.Daemon.Close()
+	popup.AwaitLinkStatus(t, "down", "relayd serve")
+	popup.TellWorker(t, `{type: "unpair"}`)
+	r.StartDaemon(t)
+	r.Pair(t, r.Browser, "")
+	WantEqual(t, r.PairedBrowserNames(), names)
+	WantEqual(t, old.Try("list_tabs").Status, http.StatusUnauthorized)
+	r.Agent(t).Do("list_tabs")
+
+	t.Log("new sessions stay paused when the worker restarts")
+	popup.RevokeSession(t, r.Agent(t))
+	r.EndWorker(t)
+	popup.WaitFor(t, WorkerState+`.link.status === "connected"`)
+	r.Agent(t).Fails(action.CodePaused, "list_tabs")
+
+	t.Log("Enter in the address box reconnects a browser that was refused")
+	popup.TellWorker(t, fmt.Sprintf(`{type: "setAddress", relayBaseUrl: %q}`, NewRig(t).Daemon.URL()))
+	popup.AwaitLinkStatus(t, "refused", "another daemon")
+	popup.Click(t, "#view-connection")
+	popup.Fill(t, "#relay-address", r.Daemon.URL())
+	popup.Press(t, "Enter")
+	popup.AwaitLinkStatus(t, "connected", "")
+	WantEqual(t, popup.Property(t, "#connection-message", "textContent"), "")
 }

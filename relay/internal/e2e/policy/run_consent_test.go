@@ -44,6 +44,11 @@ func TestThePersonsWordOnACallerBindsItsRun(t *testing.T) {
 	WantEqual(t, outcome("open_tab", Obj{"url": barred}), action.CodeDenied)
 	WantEqual(t, s.Received("c.test/unsent"), []string{})
 
+	refusedToRun := NewSite(t).OriginOf("a.test")
+	WantEqual(t, outcome("open_tab", Obj{"url": refusedToRun}), action.CodeApprovalPending)
+	popup.AnswerRequest(t, refusedToRun, "no")
+	caller.Fails(action.CodeDenied, "open_tab", Obj{"url": refusedToRun})
+
 	key := popup.StateOf(t, fmt.Sprintf("sessions.find(({id}) => id === %q).key", caller.SessionID))
 	popup.TellWorker(t, fmt.Sprintf(`{type: "pause", session: %q}`, key))
 	WantEqual(t, outcome("snapshot", Obj{}), action.CodePaused)
