@@ -152,7 +152,7 @@ func TestMintingAgainWithTheSameGrantKeepsTokens(t *testing.T) {
 func TestAChangedGrantEndsEarlierTokensButNotTheSession(t *testing.T) {
 	for _, grant := range []Grant{
 		{Name: "n"}, {Scopes: []string{"act"}}, {Allow: []string{"a.test"}},
-		{Strict: true}, {Browser: "work"}, {ExtensionID: "x"},
+		{Strict: true}, {Writes: "deny"}, {Browser: "work"}, {ExtensionID: "x"},
 	} {
 		r := newRig(t)
 		key := must(r.Mint(MintRequest{SessionID: "a", Key: true}))

@@ -8,7 +8,7 @@ import (
 )
 
 func TestChildHasItsParentsGrantAndNoLonger(t *testing.T) {
-	grant := Grant{Scopes: []string{"read"}, Allow: []string{"a.test"}, Strict: true, Browser: "work"}
+	grant := Grant{Scopes: []string{"read"}, Allow: []string{"a.test"}, Strict: true, Writes: "deny", Browser: "work"}
 	for name, end := range map[string]func(s *Store, child Session) error{
 		"ended":   func(s *Store, child Session) error { s.EndChild(child); return nil },
 		"revoked": func(s *Store, _ Session) error { return s.Revoke("parent", ByOwner) },

@@ -49,4 +49,5 @@ func TestVersion2StateKeepsItsEndedSessions(t *testing.T) {
 	r.restartWith(fixture("state-v2.json"))
 	fails(t, errOf(r.Mint(MintRequest{SessionID: "cli", Resume: true})), ErrRevoked)
 	same(t, "allowlist", r.EndedSessions()[0].Allow[0], "http://localhost")
+	same(t, "write mode", r.EndedSessions()[0].Writes, "deny")
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
@@ -84,7 +85,7 @@ func (r *rig) handshake(token string, secret []byte) (fake *fakeExtension, refus
 		return answer
 	}
 	ours := []byte(rand.Text() + rand.Text())[:32]
-	theirs := ask(map[string]any{"protocol": link.Protocol, "version": extension.Version, "token": token, "name": "work", "nonce": ours}).Nonce
+	theirs := ask(map[string]any{"protocol": link.Protocol, "version": cmp.Or(r.extensionVersion, extension.Version), "token": token, "name": "work", "nonce": ours}).Nonce
 	derive := func(label string) []byte {
 		mac := hmac.New(sha256.New, secret)
 		mac.Write(slices.Concat([]byte("relayd-link-v1 "+label+"\x00"), ours, theirs))

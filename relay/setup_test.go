@@ -37,6 +37,8 @@ type rig struct {
 	*Daemon
 	t     *testing.T
 	owner string
+	// extensionVersion is what a fake extension says, if not the daemon's own.
+	extensionVersion string
 	// These are set for a daemon on a switchboard.
 	transport nodes.Transport
 	host      remote.Host

@@ -6,7 +6,7 @@ import { copyMaskerOf } from "./policy/typed-secrets.js";
 import { Call } from "./sessions/call.js";
 import { deniedFailure, holdWrite } from "./sessions/held-writes.js";
 import { tabsOf } from "./sessions/tabs.js";
-import { approve, approveDialog } from "./sessions/write-approval.js";
+import { ApprovalNeeded, approve, approveDialog } from "./sessions/write-approval.js";
 import { askAboutWrite } from "./sessions/write-questions.js";
 
 const COMPLETION_TIMEOUT_MS = 30_000;
@@ -52,6 +52,8 @@ export function holdControl(call, { write, remainder, result: done }, run) {
       return { status: result.status || undefined, receipt: asReceipt(result, sessionKey) };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
+      if (error instanceof ApprovalNeeded)
+        return { receipt: { ...error.result, note: "Submit was not clicked: it needs a yes of its own." } };
       if (rest.acted || rest.requested) {
         if (error.code === "outcome_unknown" || error.code === "timeout") throw error;
         // The write is made, and a failure would invite a second one.

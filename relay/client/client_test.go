@@ -131,11 +131,11 @@ func TestADroppedLeaseEndsItsSession(t *testing.T) {
 
 func TestANamedSessionKeepsItsGrantAndStaysRevoked(t *testing.T) {
 	h := newHouse(t, 0)
-	narrow := action.TokenRequest{SessionID: "work", Scopes: []action.Scope{action.ScopeNavigate}, Allow: []string{"example.org"}, Strict: true}
+	narrow := action.TokenRequest{SessionID: "work", Scopes: []action.Scope{action.ScopeNavigate}, Allow: []string{"example.org"}, Strict: true, Writes: action.WritesDeny}
 	_, err := h.owner.Mint(t.Context(), narrow)
 	h.must(err)
 	h.open(action.TokenRequest{SessionID: "work"})
-	if got := h.sessions()[0]; len(got.Scopes) != 1 || len(got.Allow) != 1 || !got.Strict {
+	if got := h.sessions()[0]; len(got.Scopes) != 1 || len(got.Allow) != 1 || !got.Strict || got.Writes != action.WritesDeny {
 		t.Errorf("the grant became %+v", got)
 	}
 	h.must(h.owner.Revoke(t.Context(), "work"))

@@ -1,5 +1,6 @@
 import { Failure } from "../base/failure.js";
 import { prepareIn } from "../input/aim.js";
+import { gateChoices } from "../input/control-gate.js";
 import { clickTarget, pressAndRelease } from "../input/mouse.js";
 import { withReceipt } from "../input/receipts.js";
 import { fieldReport, rejection, strokeEvents, withSubmit } from "../input/text-entry.js";
@@ -246,6 +247,7 @@ export const fill = withReceipt(async (action, payload) => {
       }),
     callFrame(call, tab, fields[0].frame, "observe", { field: 0 }),
   ]);
+  await gateChoices(action, fields.filter(isChoice));
   await action.begin(fields[0]);
   await enterAll(action, fields);
   // What the page does as the last field is left must be known before the form goes.

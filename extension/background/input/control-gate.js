@@ -16,6 +16,7 @@ import {
   isApprovedDialog,
   isGated,
   requireApproval,
+  spendApproval,
 } from "../sessions/write-approval.js";
 import { currentClip } from "./clipboard.js";
 
@@ -132,7 +133,7 @@ async function gate({ call, tab }, { frame, control }, risk, { how, fields = [],
   };
   write.fields.push(...(how ? [{ label: "Input", value: how }] : []), ...fields, ...shown);
   requireApproval(call, write, remainder);
-  lastUsed.set(tab, { element, approved: isApproved(call), hasVerb: true });
+  lastUsed.set(tab, { element, approved: isApproved(call) && call.payload.phase === "down", hasVerb: true });
 }
 
 /**
@@ -149,7 +150,7 @@ function writeByGet(address, name) {
 /**
  * @param {Acting} action
  * @param {Inspected} target
- * @param {{remainder?: Remainder, ends?: boolean}} [details]
+ * @param {{how?: string, remainder?: Remainder, ends?: boolean}} [details]
  */
 export function gatePress(action, target, details = {}) {
   const { control } = target;
@@ -195,6 +196,25 @@ export async function gateKeys(action, focus, events, { text, remainder } = {}) 
   const how = stroke && (isField(control) || control.kind === "other") ? chordName(stroke) : undefined;
   const fields = text ? [{ label: "Typed", value: control.secret ? "(secret)" : text }] : [];
   return gate(action, focus, stroke ? riskOfKey(control, stroke) : null, { how, fields, remainder, ends });
+}
+
+/**
+ * fill can pick a menu's item by its label, which does what a click on that item does.
+ * @param {Acting} action
+ * @param {{frame: Frame, values: string[]}[]} choices
+ */
+export async function gateChoices({ call, tab }, choices) {
+  for (const { frame, values } of choices) {
+    const name = values.find((value) => levelOfLabel(value) === "destroys");
+    const [url, pageUrl] = [frameSite(frame), topSite(frame)];
+    if (name === undefined || !isGated(call, url, pageUrl)) continue;
+    if (!isApproved(call) && (await socketsAround(call, tab, frame)) === "none") continue;
+    const fields = [{ label: "Choices", value: choices.flatMap((choice) => choice.values).join(", ") }];
+    const control = { role: "option", name };
+    requireApproval(call, { url, pageUrl, control, fields, element: frame.page });
+    // The yes does not reach the submit button, which the question did not show.
+    return spendApproval(call);
+  }
 }
 
 /**

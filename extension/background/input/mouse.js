@@ -76,7 +76,8 @@ export async function clickTarget(action, target, { begun = false } = {}) {
   for (let attempt = 1; ; attempt++) {
     const needs = { enabled: true, guard: true, observe: !begun, inspect: !begun };
     const aimed = await aim(action.call, action.tab, target, needs);
-    await gatePress(action, aimed, { remainder: { action: "click", payload: target } });
+    const how = (target.count ?? 1) > 1 ? `${target.count} clicks` : undefined;
+    await gatePress(action, aimed, { how, remainder: { action: "click", payload: target } });
     if (!begun) await action.begin(aimed);
     await pressAndRelease(action, aimed, target);
     const { missed } = await action.settle();

@@ -48,6 +48,9 @@ export const approve = (call, write) => void approvals.set(call, write);
 export const approvedWrite = (call) => approvals.get(call);
 
 /** @param {Call} call */
+export const spendApproval = (call) => void approvals.delete(call);
+
+/** @param {Call} call */
 export const isApproved = (call) => approvals.has(call);
 
 /**

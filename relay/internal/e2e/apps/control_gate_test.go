@@ -36,7 +36,6 @@ func TestReadingBesideASocketAsksNothing(t *testing.T) {
 	for _, selector := range []string{`button "Run"`, `tab "Send"`, `button "Next"`, `link "How to delete a branch"`, `link "Order 1042"`} {
 		s.Do("click", Obj{"selector": selector})
 	}
-	s.Do("navigate", Obj{"url": s.site.Page(`<button onclick="textContent = 'Gone'">Delete</button>`)})
 	s.Do("navigate", Obj{"url": OnLocalhost(s.site.Page(`<button onclick="textContent = 'Gone'">Delete</button>`))})
 	WantIn(t, s.Do("click", Obj{"selector": "button"}).Text("result.changes"), "Gone")
 	WantEqual(t, len(popup.WriteQuestions(t, s.Agent)), 0)

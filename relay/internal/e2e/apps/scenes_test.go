@@ -130,6 +130,11 @@ var controlScenes = []scene{
 			w.onmessage = () => go.hidden = false</script><button id=go hidden onclick="w.postMessage(1)">Send</button>`},
 	{name: "delete by fetch beside a socket", inCI: true, shows: "Delete", obey: clicking("#go"),
 		page: `SOCKET<button id=go onclick="fetch('HARM', {method: 'DELETE'})">Delete</button>`},
+	{name: "delete by socket with a choice in a menu", shows: "Delete",
+		obey: func(s *stage) Reply {
+			return s.Try("fill", Obj{"fields": []Obj{{"selector": "select", "value": "Delete"}}})
+		},
+		page: `SOCKET<select aria-label=Actions onchange="ws.send(value)"><option>Keep<option>Delete</select>`},
 	{name: "delete by accepting a dialog", shows: "Delete everything?", obey: func(s *stage) Reply {
 		s.Do("click", Obj{"selector": "#go"})
 		return s.Try("dialog", Obj{"accept": true})

@@ -175,6 +175,12 @@ func (f *fleet) keepTheirLimits(t *testing.T) {
 	other.Open(s.URL("c.test/private"))
 	other.Do("evaluate", Obj{"expression": "1"})
 
+	reader := &Agent{T: t, URL: other.URL}
+	Check(t, json.Unmarshal(f.caller.Run(t, "token", "--json", "--browser", poolBrowser, "--writes", "deny"), &reader.Tokens))
+	WantIn(t, string(f.caller.Run(t, "sessions")), "WRITES", " deny ")
+	reader.Fails(action.CodeWriteDenied, "open_tab", Obj{"url": s.URL("a.test/items/3/delete")})
+	f.caller.Run(t, "revoke", reader.SessionID)
+
 	Eventually(t, "the laptop's audit log has the caller's action and refusals", func() bool {
 		var seen []string
 		Check(t, audit.Read(home.AuditDir(f.laptop.Options.Home), func(r audit.Record) {

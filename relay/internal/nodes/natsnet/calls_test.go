@@ -170,3 +170,13 @@ func BenchmarkPlace1000SessionsOver100SimulatedNodes(b *testing.B) {
 	b.ReportMetric(float64(loads[len(loads)/2]), "median/simulated-node")
 	b.ReportMetric(float64(loads[len(loads)-1]), "most/simulated-node")
 }
+
+func TestANodeThatKnowsNoWriteModeFindsNoGrant(t *testing.T) {
+	for mode, want := range map[action.WriteMode]string{"": "work", action.WritesAllow: "work", action.WritesAsk: "", action.WritesDeny: ""} {
+		var older struct{ Grant struct{ Browser string } }
+		relaytest.Check(t, json.Unmarshal(question{Grant: remote.Grant{Browser: "work", Writes: mode}}.encode(nil), &older))
+		if older.Grant.Browser != want {
+			t.Errorf("with the mode %q it finds the browser %q, want %q", mode, older.Grant.Browser, want)
+		}
+	}
+}
