@@ -39,7 +39,7 @@ func TestRealPagesAreSmallAndLoseNothing(t *testing.T) {
 		return strings.Join(strings.Fields(strings.ReplaceAll(text, "\ufeff", "")), "")
 	}
 	// One page quotes a token in an address and in headers, which must be masked.
-	credential := regexp.MustCompile(`(://\S+#access_token=|Authorization: Bearer )[^\s&]+`)
+	credential := regexp.MustCompile(`(://\S+#access_token=|Authorization: Bearer )[^\s&<]+`)
 	urls := NewSite(t).ServePublicData(t, "pages")
 	a, p := openPage(t, urls[0])
 	var total, texts, controls int
