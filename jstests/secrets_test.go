@@ -1,6 +1,7 @@
 package jstests
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -76,6 +77,26 @@ func TestAddressesLoseOnlyTheirCredentials(t *testing.T) {
 			if err := vm.call(t, &got, "maskAddresses", written); err != nil || got != strings.ReplaceAll(address, "SECRET", "[masked]") {
 				t.Errorf("%s gave %s, %v", written, got, err)
 			}
+		}
+	}
+}
+
+func TestCopiesAreMaskedAndLookalikesAreNot(t *testing.T) {
+	vm := loadModule(t, "page/worker-masking.js")
+	for _, c := range [][3]string{
+		{"4929718365024417", "Card 4929-7183-6502-4417, ending 4417", "Card [masked], ending 4417"},
+		{"493817", "Code 493 817, not 14938170", "Code [masked], not 14938170"},
+		{"p@ss word&1", "/x/p%40ss%20word%261 p%40ss+word%261", "/x/[masked] [masked]"},
+		{"Oban", "OBAN, Obanese, http://oban.test/oban", "[masked], Obanese, http://oban.test/[masked]"},
+		{"8642", "8642 is not 3.8642 or 86420", "[masked] is not 3.8642 or 86420"},
+		{"2027", "Until 2027", "Until 2027"},
+		{"the", "the /x?q=the", "the /x?q=[masked]"},
+		{"First line\nsecond line", "A second line", "A [masked]"},
+	} {
+		var got string
+		vm.mustEval(t, &got, fmt.Sprintf("new CopyMasker([%q]).mask(%q)", c[0], c[1]))
+		if got != c[2] {
+			t.Errorf("%q in %q gave %q", c[0], c[1], got)
 		}
 	}
 }

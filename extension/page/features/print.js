@@ -6,7 +6,7 @@ relayd.define("features/print.js", ({ require, module }) => {
   const { attrOf, selectIn } = require("../dom/nodes.js");
   const { allRoots } = require("../dom/tree.js");
   const { maskAddresses } = require("../masking/addresses.js");
-  const { maskCopies, maskedValueOf, maskText } = require("../masking/masked-text.js");
+  const { maskCopies, maskedValueOf, maskText, maskTextNode } = require("../masking/masked-text.js");
   const { enteredText, isSecretField, isValueField } = require("../masking/secrets.js");
   const { SENSITIVE_CANDIDATES } = require("./redactions.js");
 
@@ -73,7 +73,10 @@ relayd.define("features/print.js", ({ require, module }) => {
     }
     for (const root of roots) {
       const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_TEXT);
-      while (walker.nextNode()) maskForPrint(/** @type {Text} */ (walker.currentNode), maskText);
+      const texts = [];
+      while (walker.nextNode()) texts.push(/** @type {Text} */ (walker.currentNode));
+      // Last first, since a text is judged by what comes before it.
+      for (const text of texts.reverse()) maskForPrint(text, () => maskTextNode(text));
       for (const link of selectIn(root, "a[href]")) {
         const href = link.getAttributeNode("href");
         if (href) maskForPrint(href, (text) => maskAddresses(maskCopies(text), location.host));

@@ -17,7 +17,7 @@ relayd.define("features/redactions.js", ({ require, module }) => {
   const { frameGeometry } = require("../dom/geometry.js");
   const { selectIn, tagOf } = require("../dom/nodes.js");
   const { allRoots, flatParentOf } = require("../dom/tree.js");
-  const { maskedValueOf, maskText } = require("../masking/masked-text.js");
+  const { maskedValueOf, maskTextNode } = require("../masking/masked-text.js");
   const { enteredText, isSecretField, isValueField } = require("../masking/secrets.js");
 
   const SENSITIVE_CANDIDATES =
@@ -57,8 +57,7 @@ relayd.define("features/redactions.js", ({ require, module }) => {
       const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_TEXT);
       for (let node = walker.nextNode(); node; node = walker.nextNode()) {
         const text = /** @type {Text} */ (node);
-        const { data } = text;
-        if (!isUndrawnCode(text) && maskText(data) !== data) found.push(text);
+        if (!isUndrawnCode(text) && maskTextNode(text) !== text.data) found.push(text);
       }
     }
     return found;

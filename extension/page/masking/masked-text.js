@@ -11,6 +11,7 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
     maskCredentialsAndLinks,
     MASKED_VALUE,
   } = require("./addresses.js");
+  const { looksRandom, maskCredentials } = require("./credentials.js");
   const {
     copyMasker,
     isDrawnAsDots,
@@ -30,6 +31,11 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
   const TOKEN_IN_JSON = /"[\w-]*(token|secret|password|[cx]srf|nonce|api_?key)[\w-]*\\?"\s*:\s*\\?"/i;
   const SIGNED_TOKEN = /\beyJ[\w-]{8,}\.eyJ/;
   const MIN_LOOKAHEAD = 256;
+  const LEADING_RUN = /^[\s"':=]{0,40}([\w+/~-][\w+/~=.-]{7,})/;
+  const KEY_FILE_LINE = /^[a-z\d+/]{64,76}$|^[a-z\d+/]+=$/i;
+  const LABEL_LOOKBACK = 120;
+  const KEY_FILE_LOOKBACK = 4000;
+  const MAX_LOOKBACK_NODES = 200;
 
   /** @param {string} text */
   function looksLikeToken(text) {
@@ -44,6 +50,43 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
   /** @param {string} text */
   function maskText(text) {
     return maskCredentialsAndLinks(maskCopies(text));
+  }
+
+  /**
+   * @param {Text} node
+   * @param {number} length
+   * @returns {string[]} ever longer stretches of the text that leads up to it, node by node
+   */
+  function textsBefore(node, length) {
+    const root = Node.prototype.getRootNode.call(node);
+    const walker = Document.prototype.createTreeWalker.call(document, root, NodeFilter.SHOW_TEXT);
+    walker.currentNode = node;
+    const texts = [];
+    for (
+      let text = "";
+      text.length < length && texts.length < MAX_LOOKBACK_NODES && walker.previousNode();
+    ) {
+      text = /** @type {Text} */ (walker.currentNode).data.slice(text.length - length) + text;
+      texts.push(text);
+    }
+    return texts;
+  }
+
+  /**
+   * Highlighting and line breaks put a key's prefix, or its label, into a node of its own.
+   * @param {Text} node
+   * @param {string} [data] the part of it that is read
+   */
+  function maskTextNode(node, data = node.data) {
+    const masked = maskText(data);
+    const [start = "", run = ""] = LEADING_RUN.exec(masked.slice(0, KEY_FILE_LOOKBACK)) ?? [];
+    if (!looksRandom(run)) return masked;
+    const before = textsBefore(node, KEY_FILE_LINE.test(run) ? KEY_FILE_LOOKBACK : LABEL_LOOKBACK);
+    // The text of the element before may end in a letter, with no space to show where a prefix begins.
+    const contexts = [...before.slice(0, 3), ...before.slice(3).slice(-1)];
+    return contexts.some((context) => !maskCredentials(context + start).endsWith(run))
+      ? masked.replace(run, MASKED_VALUE)
+      : masked;
   }
 
   /**
@@ -72,7 +115,7 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
     const element = known?.element ?? (isElementNode(parent) ? parent : null);
     const secret =
       element && (knownSecretFields.has(element) || isDrawnAsDots(element, known?.visibility.style));
-    return secret && !(parent instanceof HTMLSelectElement) ? MASKED_VALUE : maskText(data);
+    return secret && !(parent instanceof HTMLSelectElement) ? MASKED_VALUE : maskTextNode(node, data);
   }
 
   /**
@@ -130,6 +173,7 @@ relayd.define("masking/masked-text.js", ({ require, module }) => {
     maskedTextOf,
     maskedValueOf,
     maskText,
+    maskTextNode,
     partToRead,
   };
 });

@@ -126,7 +126,7 @@ func TestPDFContainsNoSecrets(t *testing.T) {
 		s.Serve("/withheld", `hushwithheld`)
 		a := r.Agent(t, action.TokenRequest{Allow: []string{s.URL("a.test/page1"), s.URL("c.test/")}})
 		a.Open(s.Page(`<style>@media screen { .paper { display: none } }</style>Invoice <input value=Plain>
-			<input name=api_key value=hush12345 style="color:red"><p>Copy hush12345</p><input class=paper name=otp value=hushpaper>
+			<input name=api_key value=hush12345 style="color:red"><p>Copy hush12345</p><code><b>sk_`+`live_</b>hush4Kd9Wm2Rb8Tn5</code><input class=paper name=otp value=hushpaper>
 			<a href="/x?token=hushlink">Link</a><a href="#none">Within</a><iframe src="http://c.test:PORT/allowed"></iframe><iframe srcdoc="Inline"></iframe>
 			<iframe src="/withheld"></iframe><script>
 			onbeforeprint = () => document.body.append("Late hush12345"); onafterprint = () => document.body.lastChild.remove()

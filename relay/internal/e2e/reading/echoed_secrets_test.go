@@ -66,24 +66,27 @@ func TestSecretsAreKnownByTheirShapeOrSurroundings(t *testing.T) {
 		return `<div><span><input ` + first + ` value=§></span>` + strings.Repeat(`<span><input `+rest+` value=§></span>`, 5) + `</div>`
 	}
 	s, a := NewSite(t), Headless(t).Agent(t)
-	a.Open(s.Page(strings.NewReplacer("KEY", "sk_"+"live_"+random, "RANDOM", random).Replace(`<meta charset=utf-8><main>
+	a.Open(s.Page(strings.NewReplacer("STRIPE_KEY", "sk_"+"live_"+random, "RANDOM", random).Replace(`<meta charset=utf-8><main>
 		<div><input value=zq7xfloating placeholder=" "><label>Password</label></div>
 		<div><div><input value=zq7xnested></div><span>New password *</span></div>
 		<div><input value=zq7xtoggled><span><button aria-label="Hide password"></button></span></div>
 		` + boxes("autocomplete=one-time-code maxlength=6 size=1", "maxlength=1") + boxes("aria-label=OTP size=1", "size=1") + `
-		<label>Your new token <input readonly value=1RANDOM></label><input readonly aria-label=Result value=KEY>
-		<textarea aria-label=Settings>STRIPE=KEY</textarea><p>Use <code>KEY</code> from now on.</p>
-		<table><tr><th>Name<th>Value<tr><td>Live<td>KEY<tr><td>Link<td><a href=/invite/RANDOM>Join</a></table>
+		<label>Your new token <input readonly value=1RANDOM></label><input readonly aria-label=Result value=STRIPE_KEY>
+		<textarea aria-label=Settings>PAY=STRIPE_KEY</textarea><p>Use <code id=key>STRIPE_KEY</code> from now on.</p>
+		<table><tr><th>Name<th>Value<tr><td>Live<td>STRIPE_KEY<tr><td>Link<td><a href=/invite/RANDOM>Join</a></table>
 		<a href=/reset-password/RANDOM>Reset</a><p>Or open http://a.test/reset/MQ/RANDOM/ yourself.</p>
+		<p>Key</p><code><b>sk_</b><b>live_</b><wbr>RANDOM</code><pre><i>api_key</i>: <i>"RANDOM"</i></pre>
+		<p>-----BEGIN PRIVATE ` + `KEY-----<br>` + strings.Repeat(strings.Repeat(random[:16], 4)+"<br>", 5) + `-----END</p>
+		<p>Commit</p><code>3f2a9c1d8e7b6a5f</code>
 		<form><h2>Reset your password</h2><input value=Annabel><a href=/forgot>Forgot password?</a></form>
 		<div><input value=Harbour><span>Town</span></div><label>Token name <input value=deploy-bot></label>
 		<div><input size=1 value=¶><input size=1 value=¶><input size=1 value=¶><input size=1 value=¶></div>
 		<a href=/reset-password/how-to-do-it-in-2024>Help</a></main>`)))
 	said := everyReading(a)
 	WantNotIn(t, said, "zq7x", "§")
-	WantIn(t, said, "/reset-password/[masked]", "from now on", "Annabel", "Harbour", "deploy-bot", "¶", "how-to-do-it-in-2024")
+	WantIn(t, said, "/reset-password/[masked]", "from now on", "Annabel", "Harbour", "deploy-bot", "3f2a9c1d8e7b6a5f", "¶", "how-to-do-it-in-2024")
 	WantNotIn(t, a.Snapshot(Obj{"find": "zq7x"}), "textbox", "from now on")
 	WantEqual(t, a.Do("query_element", Obj{"selector": "[href*=zq7x], [value*=zq7x]"}).Get("result.count"), 0)
-	a.Do("click", Obj{"selector": "code", "count": 2})
+	a.Do("click", Obj{"selector": "#key", "count": 2})
 	WantNotIn(t, a.Do("capture_selection").Raw+a.Do("press", Obj{"key": "ControlOrMeta+c"}).Raw, "zq7x")
 }
