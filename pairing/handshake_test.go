@@ -60,7 +60,7 @@ func TestMalformedExchangesCostNoTry(t *testing.T) {
 	for _, size := range []int{0, 31, 33} {
 		odd := make([]byte, size)
 		for _, e := range []Exchange{
-			{odd, good.ServerNonce, good.Proof}, {good.ClientNonce, odd, good.Proof}, {good.ClientNonce, good.ServerNonce, odd},
+			{odd, good.ServerNonce, good.Proof, ""}, {good.ClientNonce, odd, good.Proof, ""}, {good.ClientNonce, good.ServerNonce, odd, ""},
 		} {
 			fails(t, errOf(r.Pair("", e)), ErrInvalid)
 			fails(t, errOf(r.Connect(x.token, e)), ErrInvalid)
@@ -93,7 +93,7 @@ func TestConnectSaysWhyItRefuses(t *testing.T) {
 
 	recorded := exchange(x.secret)
 	link := must(r.Connect(x.token, recorded))
-	reflected := Exchange{recorded.ClientNonce, recorded.ServerNonce, link.Proof}
+	reflected := Exchange{ClientNonce: recorded.ClientNonce, ServerNonce: recorded.ServerNonce, Proof: link.Proof}
 	fails(t, errOf(r.Connect(x.token, reflected)), ErrUnauthorized)
 	recorded.ServerNonce = randomBytes(32)
 	fails(t, errOf(r.Connect(x.token, recorded)), ErrUnauthorized)
@@ -101,6 +101,28 @@ func TestConnectSaysWhyItRefuses(t *testing.T) {
 	succeeds(t, r.Unpair("work"))
 	same(t, "freed name", r.pair("work").name, "work")
 	r.turnsAway(x, ErrUnpaired)
+}
+
+func TestPairingReplacesOnlyTheFormerPairingThatItNames(t *testing.T) {
+	r := newRig(t)
+	former, other := r.pair("work"), r.pair("home")
+	pairAgain := func(code []byte, token string) (Link, error) {
+		e := exchange(code)
+		e.FormerToken = token
+		return r.Pair("", e)
+	}
+	code := r.newCodeSecret()
+	fails(t, errOf(pairAgain(wrongCode, former.token)), ErrWrongCode)
+	former = r.connect(former)
+
+	link := must(pairAgain(code, former.token))
+	same(t, "name", link.Browser.Name, "work")
+	r.restart()
+	r.turnsAway(former, ErrUnpaired)
+	r.connect(other)
+	for _, token := range []string{former.token, newRig(t).pair("work").token, "nonsense"} {
+		same(t, "replaced", must(pairAgain(r.newCodeSecret(), token)).Replaced, "")
+	}
 }
 
 func TestBrowserNames(t *testing.T) {

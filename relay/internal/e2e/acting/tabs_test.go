@@ -97,7 +97,11 @@ func TestARedirectOffTheListIsNotRead(t *testing.T) {
 	s.Handle("/away", http.RedirectHandler(s.URL("b.test/secret"), http.StatusFound))
 	a.Fails(action.CodeForbidden, "open_tab", Obj{"url": s.URL("b.test/secret")})
 	WantNotIn(t, a.Fails(action.CodeBlocked, "open_tab", Obj{"url": s.URL("a.test/away")}).Raw, "Secret title")
-	WantEqual(t, len(a.Do("list_tabs").List("result.tabs")), 0)
+	// The tab stays, for a take-over.
+	tabs := a.Do("list_tabs")
+	WantEqual(t, len(tabs.List("result.tabs")), 1)
+	WantNotIn(t, tabs.Raw+a.Fails(action.CodeBlocked, "snapshot").Raw, "Secret title", "/secret")
+	WantEqual(t, s.Received("b.test"), []string{})
 }
 
 func TestASessionsTabsAreLimited(t *testing.T) {
