@@ -8,6 +8,7 @@ import { joinGroup } from "./browser/groups.js";
 import { holdControl } from "./control-writes.js";
 import { whyUnusable } from "./features/oversight/obstacles.js";
 import { markAgentActive } from "./features/oversight/user-navigation.js";
+import { runGated } from "./features/writes/gating.js";
 import { HANDLERS } from "./handlers.js";
 import { NoPage, PageGone } from "./page-client/page.js";
 import { lastRefNumber } from "./page-client/refs.js";
@@ -201,8 +202,10 @@ async function handle(call) {
     if (!handler.reads) markAgentIdle = markAgentActive(tab);
     await rulesInstalled();
     call.awaiting = "the page";
-    const run = () => handler.inTab?.(call, tab);
-    return await (handler.leavesPage ? run() : unlessCrashed(call, tab, run));
+    const inTab = () => handler.inTab?.(call, tab);
+    const run = async () => (handler.leavesPage ? inTab() : unlessCrashed(call, tab, inTab));
+    const mayWrite = handler.sendsInput || handler.leavesPage;
+    return await (mayWrite ? runGated(call, tab, Boolean(handler.sendsInput), run) : run());
   } finally {
     markAgentIdle();
     releaseDebugger();

@@ -35,6 +35,7 @@ import { stopWithoutStream } from "./features/streams/streams.js";
  * @property {(call: Call) => Promise<object> | null} [withoutTab] Tried next; null means that it needs the tab.
  * @property {(call: Call, tab: import("./sessions/session-tab.js").SessionTab) => Promise<object>} [inTab]
  * @property {boolean} [reads] It changes neither a page nor the browser: the opposite of the catalogue's Changes.
+ * @property {boolean} [sendsInput] It gives the page input or a script, from which a write may follow.
  * @property {boolean} [opensTab] It does not take a tab that was shared with the next agent.
  * @property {boolean} [leavesPage] It goes on though the page crashes.
  */
@@ -52,24 +53,24 @@ const handlers = {
   snapshot: { inTab: snapshot, reads: true },
   read_page: { inTab: readPage, reads: true },
   query_element: { inTab: queryElement, reads: true },
-  extract: { inTab: extract },
+  extract: { inTab: extract, sendsInput: true },
   wait: { whilePaused: waitIfForPerson, withoutTab: waitForTime, inTab: wait, reads: true },
-  click: { inTab: click },
-  fill: { inTab: fill },
-  type: { inTab: type },
-  press: { inTab: press },
+  click: { inTab: click, sendsInput: true },
+  fill: { inTab: fill, sendsInput: true },
+  type: { inTab: type, sendsInput: true },
+  press: { inTab: press, sendsInput: true },
   clipboard: { withoutTab: clipboard },
-  hover: { inTab: hover },
-  scroll: { inTab: scroll },
-  drag: { inTab: drag },
-  mouse: { inTab: mouse },
-  dialog: { inTab: dialog },
-  upload: { inTab: upload },
+  hover: { inTab: hover, sendsInput: true },
+  scroll: { inTab: scroll, sendsInput: true },
+  drag: { inTab: drag, sendsInput: true },
+  mouse: { inTab: mouse, sendsInput: true },
+  dialog: { inTab: dialog, sendsInput: true },
+  upload: { inTab: upload, sendsInput: true },
   resize: { inTab: resize },
   ask_person: { inTab: askPerson },
   download: { withoutTab: download, reads: true },
   pdf: { inTab: pdf, reads: true },
-  evaluate: { inTab: evaluate },
+  evaluate: { inTab: evaluate, sendsInput: true },
   cookies: { withoutTab: cookies },
   storage: { withoutTab: storage },
   set_headers: { withoutTab: setHeaders },

@@ -13,6 +13,7 @@ import { takeQuestionPictures } from "./features/oversight/question-pictures.js"
 import { endOrphanedTakeOvers } from "./features/oversight/take-over.js";
 import { dropTabsThatLeft, watchForPerson } from "./features/oversight/user-navigation.js";
 import { endStreams } from "./features/streams/streams.js";
+import { startGating } from "./features/writes/gating.js";
 import { sendNotice, startLink } from "./link/link.js";
 import { restoreNotices, sendUnsentNotices } from "./link/notices.js";
 import { restoreRefCounters } from "./page-client/refs.js";
@@ -41,7 +42,7 @@ function adoptGrants(grants) {
   releaseOrphanedTabs();
 }
 
-async function start() {
+async function restore() {
   // Page scripts run in the page's process, which must not see the pairing secret.
   await chrome.storage.local.setAccessLevel({ accessLevel: "TRUSTED_CONTEXTS" });
   await Promise.all([
@@ -58,6 +59,10 @@ async function start() {
   ]);
   await restoreTabs();
   await restoreKnownTabs();
+}
+
+async function start() {
+  await startGating(restore());
   await dropTabsThatLeft();
   startNetworkRules();
   onPolicyChange(enforcePauses);

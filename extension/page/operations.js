@@ -44,6 +44,7 @@ relayd.define("operations.js", ({ require, module }) => {
     takeCopied,
   } = require("./features/clipboard.js");
   const { trackSecrets } = require("./features/logged-secrets.js");
+  const { listFormFields } = require("./features/form-fields.js");
   const { listMatches, locate } = require("./features/matches.js");
   const { labelBoxes, measure } = require("./features/measure.js");
   const { fetchPdf } = require("./features/pdf-file.js");
@@ -116,6 +117,7 @@ relayd.define("operations.js", ({ require, module }) => {
     startAudio,
     stopAudio,
     watchUserInput,
+    listFormFields,
   };
 
   module.exports = { OPERATIONS };

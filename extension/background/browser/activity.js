@@ -96,7 +96,9 @@ onDebugger("Target.attachedToTarget", (tab, { sessionId }) => {
 });
 onDebugger("Network.requestWillBeSent", (tab, { requestId, type, frameId }) => {
   const activity = watching.get(tab);
-  if (!activity || !FOLLOWED_TYPES.has(type) || (type === "Document" && frameId === tab.targetId)) return;
+  // A beacon changes nothing in the page, but may be a write to hold.
+  const isFollowed = FOLLOWED_TYPES.has(type) || (type === "Ping" && tab.gated);
+  if (!activity || !isFollowed || (type === "Document" && frameId === tab.targetId)) return;
   activity.requests.add(requestId);
   activity.requested = true;
 });

@@ -17,6 +17,12 @@ const FRAMES_ONLY = {
   flatten: true,
   filter: [{ type: "iframe" }],
 };
+// Each waits until the gate on writes has seen it, and lets it run.
+const FRAMES_AND_WORKERS = {
+  ...FRAMES_ONLY,
+  waitForDebuggerOnStart: true,
+  filter: [{ type: "iframe" }, { type: "service_worker" }, { type: "worker" }],
+};
 
 /**
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
@@ -125,6 +131,13 @@ export async function captureUnqueued(tab, params) {
   return capture;
 }
 
+/**
+ * @param {SessionTab} tab
+ * @param {string} [sessionId] a frame's
+ */
+export const autoAttach = (tab, sessionId) =>
+  send(tab, "Target.setAutoAttach", tab.gated ? FRAMES_AND_WORKERS : FRAMES_ONLY, sessionId);
+
 /** @param {SessionTab} tab */
 const startFrames = (tab) =>
   send(tab, "Page.startScreencast", finelyFramed.has(tab) ? FINE_FRAMES : COARSE_FRAMES);
@@ -202,7 +215,7 @@ async function connect(tab, attachment) {
       send(tab, "Emulation.setFocusEmulationEnabled", { enabled: true }),
       finelyFramed.has(tab) && send(tab, "Page.stopScreencast"),
       startFrames(tab),
-      send(tab, "Target.setAutoAttach", FRAMES_ONLY),
+      autoAttach(tab),
     ]);
   // A stuck page would take those in the middle of the reload that frees it, and crash.
   const setUp = send(tab, "Page.enable")
@@ -275,8 +288,9 @@ function forget(tab) {
   if (attachments.delete(tab)) emit(tab, "detached");
 }
 
-/** @param {SessionTab} tab */
+/** @param {SessionTab} tab a gated one stays attached, since a late write could not be held otherwise */
 export function detach(tab) {
+  if (tab.gated) return;
   forget(tab);
   chrome.debugger.detach({ tabId: tab.chromeId }).catch(() => {});
 }
@@ -316,7 +330,7 @@ onDebugger("Page.screencastFrame", (tab, { sessionId }) => {
 onDebugger("Target.attachedToTarget", (tab, { sessionId }) => {
   attachments.get(tab)?.frameSessions.add(sessionId);
   sendAndForget(tab, "Page.enable", {}, sessionId);
-  sendAndForget(tab, "Target.setAutoAttach", FRAMES_ONLY, sessionId);
+  autoAttach(tab, sessionId).catch(() => {});
 });
 onDebugger("Target.detachedFromTarget", (tab, { sessionId }) =>
   attachments.get(tab)?.frameSessions.delete(sessionId),
@@ -331,7 +345,9 @@ onDebugger("Inspector.targetCrashed", (tab, _params, session) => {
 
 chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
   const tab = watchedTab(tabId);
-  if (tab) emit(tab, method, params, sessionId);
+  const isWorker =
+    method === "Target.attachedToTarget" && /** @type {any} */ (params).targetInfo.type !== "iframe";
+  if (tab && !isWorker) emit(tab, method, params, sessionId);
 });
 
 chrome.debugger.onDetach.addListener(({ tabId }) => {

@@ -6,6 +6,7 @@ import { awaitLoad } from "../browser/loading.js";
 import { tryFrame } from "../page-client/frames.js";
 import { callFrame } from "../page-client/page.js";
 import { eventsSince } from "../sessions/events.js";
+import { heldWriteIn } from "../sessions/held-writes.js";
 import { sessionTabs } from "../sessions/tabs.js";
 
 // How long a page may take to show any effect, before the receipt says that there was none.
@@ -65,7 +66,8 @@ export class EffectWaiter {
 
   /** Requests, downloads, and what the page has announced but not yet done. */
   get #busy() {
-    const { activity } = this.#action;
+    const { activity, tab } = this.#action;
+    if (heldWriteIn(tab)) return false;
     const events = this.#events;
     /** @param {string} what */
     const happened = (what) =>
@@ -105,6 +107,7 @@ export class EffectWaiter {
       );
       const animating = graceMs > 0 && this.frameChanges.some(({ changes }) => changes?.animating);
       const late = performance.now() > Math.min(graceEnd + (animating ? ANIMATION_MS : 0), end);
+      if (heldWriteIn(tab)) break;
       if ((seen && !animating) || this.#events.length > 0 || activity.chooser || late) break;
       await call.until(tab, () => this.#interrupted || this.#busy || this.#events.length > 0, POLL_MS);
     }

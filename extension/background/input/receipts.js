@@ -69,6 +69,7 @@ export class InputAction {
   async begin({ frame, node, opaque }) {
     const { call, tab } = this;
     if (node) this.facts.target = { ref: node.ref, role: node.role, name: node.name };
+    if (node) tab.lastControl = { role: node.role ?? "", name: node.name ?? "", frameId: frame.id };
     if (opaque) this.facts.note = "What a canvas draws is not compared. Take a `screenshot` to see it.";
     await this.#watching;
     let top = frame;

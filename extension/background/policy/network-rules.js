@@ -19,6 +19,9 @@ import { forgetSecretsOfEndedSessions } from "./typed-secrets.js";
  * @typedef {{entries: import("../../lib/allowlist.js").Entry[], strict: boolean}} Policy
  */
 
+/** The rules from here on belong to the gate on writes. */
+export const FIRST_FLOOR_RULE_ID = 1_000_000;
+
 let stale = true;
 let installed = "";
 /** @type {Promise<void>} */
@@ -80,7 +83,9 @@ async function install() {
   const wanted = JSON.stringify(addRules);
   if (wanted === installed) return;
   try {
-    const removeRuleIds = (await chrome.declarativeNetRequest.getSessionRules()).map(({ id }) => id);
+    const removeRuleIds = (await chrome.declarativeNetRequest.getSessionRules())
+      .map(({ id }) => id)
+      .filter((id) => id < FIRST_FLOOR_RULE_ID);
     await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds, addRules });
     installed = wanted;
   } catch (error) {

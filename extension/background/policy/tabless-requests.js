@@ -33,6 +33,12 @@ const scratchTabs = new Set();
 /** @param {string | undefined} url */
 const hostOf = (url) => (/^https?:/.test(url ?? "") ? (URL.parse(url ?? "")?.hostname ?? "") : "");
 
+/** @returns {ReadonlyMap<number, string>} */
+export const knownTabs = () => known;
+
+/** @param {SessionTab} tab */
+export const hostsOf = (tab) => [...(hostsSeen.get(tab) ?? [])];
+
 function changed() {
   if (sessionTabs().length > 0) notePolicyChange();
 }

@@ -31,6 +31,12 @@ export class SessionTab {
   popupWindowEnd = 0;
   /** Until this time, the person counts as using it. */
   personActiveUntil = 0;
+  /** Its writes need the user's yes, so the debugger stays on it. */
+  gated = false;
+  /** Settles when the gate on its writes has been set up. */
+  gateReady = Promise.resolve();
+  /** @type {{role: string, name: string, frameId: number} | undefined} what the agent's last action was aimed at */
+  lastControl;
   /** Settles when the calls queued so far have ended. */
   queue = Promise.resolve();
   /** @type {Set<() => void>} */

@@ -92,7 +92,7 @@ function unshare(tab) {
 
 /** @param {number} chromeId */
 async function loadAgain(chromeId) {
-  await rulesInstalled().catch(() => {});
+  await Promise.allSettled([rulesInstalled(), sessionTab(chromeId)?.gateReady]);
   await (posted.delete(chromeId) ? postAgain(chromeId) : chrome.tabs.reload(chromeId)).catch(() => {});
 }
 

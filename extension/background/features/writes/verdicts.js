@@ -1,0 +1,108 @@
+// Decides what becomes of a write that a gated tab sends. It must not wait for anything: until a request is
+// parked, a detach of the debugger would send it.
+
+import { isGraphqlQuery, isSameSite, rulesOf } from "../../../lib/write-requests.js";
+import { isCredentialName } from "../../../page/worker-masking.js";
+import { refusalOf } from "../../policy/policy.js";
+import { ACTIVATION_MS } from "../../policy/tabless-requests.js";
+import { isTakenOver } from "../../sessions/control.js";
+import { isApproved } from "../../sessions/held-writes.js";
+import { sessionTabs } from "../../sessions/tabs.js";
+import { isAlwaysAllowed, writeModeOf } from "../../sessions/write-modes.js";
+import { sessionByKey } from "../../store/grants.js";
+import { isManaged } from "../../store/pairing.js";
+import { hasKnownShape, isFromUntouchedPage, learnShape } from "./page-traffic.js";
+
+const REFUSAL_MS = 5 * 60_000;
+// A request that begins this soon after the user's input is their own, though they said no to its like.
+const DIRECT_RESULT_MS = 1000;
+
+/**
+ * @typedef {import("./gates.js").Gate} Gate
+ * @typedef {import("./paused-request.js").PausedRequest} PausedRequest
+ * @typedef {"unrelated" | "approved" | "ask" | "read only" | "refused before"} Verdict
+ */
+
+/** @type {Set<string>} */
+const refused = new Set();
+
+/** @param {PausedRequest} request */
+function identityOf({ tab, method, url, text, headers }) {
+  const boundary = /boundary=(.+)/.exec(headers.get("content-type") ?? "")?.[1];
+  return [tab.session, method, url, boundary ? text.replaceAll(boundary, "") : text].join(" ");
+}
+
+/** @param {PausedRequest} request one that the user has said no to */
+export function rememberRefusal(request) {
+  const identity = identityOf(request);
+  refused.add(identity);
+  setTimeout(() => refused.delete(identity), REFUSAL_MS);
+}
+
+/** @param {PausedRequest} request */
+function carriesCredentials({ headers, url }) {
+  const names = [...headers.keys(), ...new URL(url).searchParams.keys()];
+  return names.some((name) => name === "cookie" || isCredentialName(name));
+}
+
+/**
+ * A form is left out, since that is how one site's data is handed to another.
+ * @param {Gate} gate
+ * @param {PausedRequest} request
+ */
+function isAnonymousReport(gate, request) {
+  const { method, url, headers, tab } = request;
+  const pages = [gate.pageUrl, tab.load.url, headers.get("origin") ?? ""];
+  return method === "POST" && !pages.some((page) => isSameSite(url, page)) && !carriesCredentials(request);
+}
+
+/**
+ * @param {Gate} gate
+ * @param {PausedRequest} request
+ */
+function carriesTypedText({ typed }, { url, text }) {
+  const sent = url + text;
+  return typed.some((word) => sent.includes(word) || sent.includes(encodeURIComponent(word)));
+}
+
+/**
+ * @param {Gate} gate
+ * @param {PausedRequest} request
+ */
+function changesNothing(gate, request) {
+  const { tab } = request;
+  if (request.isNavigation) return false;
+  if (isFromUntouchedPage(tab, request) || isAnonymousReport(gate, request)) return true;
+  if (!request.isWhole) return false;
+  if (!isGraphqlQuery(request)) return hasKnownShape(tab, request) && !carriesTypedText(gate, request);
+  // A persisted query comes with its text once, and by its hash from then on.
+  learnShape(tab, request);
+  return true;
+}
+
+/**
+ * @param {Gate} gate
+ * @param {PausedRequest} request
+ * @returns {Verdict}
+ */
+export function judge(gate, request) {
+  const { tab, url } = request;
+  const session = sessionByKey(tab.session);
+  const mode = writeModeOf(session, url, gate.pageUrl);
+  if (mode === "allow") return "unrelated";
+  const wasRefused = refused.size > 0 && refused.has(identityOf(request));
+  if (gate.isUsersTurn) {
+    const sinceInput = Date.now() - (tab.personActiveUntil - ACTIVATION_MS);
+    return wasRefused && !isManaged() && sinceInput > DIRECT_RESULT_MS ? "refused before" : "unrelated";
+  }
+  // Input in a frame that is off the list goes unseen, and only the user can have brought that frame up.
+  const sender = request.headers.get("origin") ?? "null";
+  if (isTakenOver(tab) && sender !== "null" && refusalOf(session, sender)) return "unrelated";
+  if (changesNothing(gate, request)) return "unrelated";
+  if (mode === "deny") return "read only";
+  const rules = rulesOf(request);
+  if (rules.length > 0 && rules.every((rule) => isAlwaysAllowed(url, rule))) return "approved";
+  if (wasRefused) return "refused before";
+  const opener = gate.inheritsApproval && sessionTabs().find(({ id }) => id === tab.openerId);
+  return isApproved(tab) || (opener && isApproved(opener)) ? "approved" : "ask";
+}
