@@ -197,6 +197,18 @@ export function refuseWhileHeld(tab, reads) {
   throw new Failure("write_held", cause, hint, { write: held.write });
 }
 
+/**
+ * Another action's requests would pass on the yes.
+ * @param {SessionTab} tab
+ * @throws {Failure}
+ */
+export function refuseWhileCompleting(tab) {
+  const write = [...writes].find((held) => held.tab === tab && held.phase === "completing")?.write;
+  if (!write) return;
+  const cause = "Nothing was done: a change that the user has approved is being completed in this tab.";
+  throw new Failure("write_held", cause, "Use `wait person=true`, and then try this again.", { write });
+}
+
 /** @param {string} reason as in "its tab was closed" */
 export function withdrawHeldWrites(reason) {
   for (const held of writes) held.withdraw(reason);

@@ -63,6 +63,12 @@ export const isGated = (call, url, pageUrl) => writeModeOf(call.session, url, pa
 /** @param {Call} call false only where no site could be gated, which spares the page a look at the control */
 export const mayBeGated = (call) => !isManaged() || isGated(call, "");
 
+/** @type {WeakSet<Call>} */
+const alwaysAllowed = new WeakSet();
+
+/** @param {Call} call whether its control has a standing answer, which covers its requests too */
+export const usesAllowedControl = (call) => alwaysAllowed.has(call);
+
 /** @type {WeakSet<Dialog>} */
 const approvedDialogs = new WeakSet();
 
@@ -94,6 +100,7 @@ export function requireApproval(call, write, remainder = { action: call.action, 
   if (approved) {
     if (JSON.stringify(approved) !== JSON.stringify(write)) throw changedSinceAsking();
   } else if (rule && isAlwaysAllowed(url, rule)) {
+    alwaysAllowed.add(call);
     noteSentWrite({ sessionKey: call.sessionKey, url, method });
   } else {
     throw new ApprovalNeeded(write, remainder);

@@ -4,8 +4,9 @@ import { isSameSite, READ_METHODS } from "../../../lib/write-requests.js";
 import { Failure, messageOf } from "../../base/failure.js";
 import { onPolicyChange } from "../../base/notifications.js";
 import { detach, keepAttached } from "../../browser/debugger.js";
-import { endApproval, refuseWhileHeld } from "../../sessions/held-writes.js";
+import { endApproval, refuseWhileCompleting, refuseWhileHeld } from "../../sessions/held-writes.js";
 import { sessionTab, sessionTabs } from "../../sessions/tabs.js";
+import { isApproved, isApprovedDialog } from "../../sessions/write-approval.js";
 import { writeModeOf } from "../../sessions/write-modes.js";
 import { sessionByKey } from "../../store/grants.js";
 import { watchForPerson } from "../oversight/user-navigation.js";
@@ -28,6 +29,8 @@ const MAX_TYPED_WORDS = 200;
 
 /** @type {WeakSet<SessionTab>} those in which an action with input is running */
 const takingInput = new WeakSet();
+/** @type {WeakSet<SessionTab>} */
+const reloadedPopups = new WeakSet();
 
 /**
  * @param {SessionTab} tab
@@ -153,8 +156,9 @@ export async function runGated(call, tab, isInput, run) {
     await gathering;
     refuseWhileHeld(tab, false);
   }
-  endApproval(tab);
-  tab.lastControl = undefined;
+  if (!isApproved(call) && call.action !== "close_tab") refuseWhileCompleting(tab);
+  if (call.action !== "dialog" || !isApprovedDialog(tab.dialog)) endApproval(tab);
+  if (call.action !== "dialog") tab.lastControl = undefined;
   const gate = await prepare(call, tab, isInput);
   if (isInput) takingInput.add(tab);
   if (!gate) return run().finally(() => takingInput.delete(tab));
@@ -179,7 +183,18 @@ export async function runGated(call, tab, isInput, run) {
 }
 
 /**
- * Tells the agent of a write that the floor blocked. A form can be posted again, and is held then.
+ * Its page wrote before its requests were intercepted. The rules for popups see to a blocked form.
+ * @param {SessionTab} popup
+ */
+async function reloadPopup(popup) {
+  if (reloadedPopups.has(popup)) return;
+  reloadedPopups.add(popup);
+  await popup.gateReady;
+  await chrome.tabs.reload(popup.chromeId).catch(() => {});
+}
+
+/**
+ * Tells the agent of a write that the floor blocked.
  * @param {chrome.webRequest.OnErrorOccurredDetails} details
  */
 function onBlocked({ tabId, method, url, initiator = "", type, error }) {
@@ -188,10 +203,9 @@ function onBlocked({ tabId, method, url, initiator = "", type, error }) {
     hostsActedOn(gate).includes(URL.parse(initiator)?.hostname ?? "");
   const latestFirst = [...gates.values()].sort((one, other) => other.inputAt - one.inputAt);
   const gate = tabId === NO_TAB ? latestFirst.find(sentFrom) : gates.get(tabId);
-  if (!gate?.tab || gate.endsAt || gate.held || gate.closing || (tabId !== NO_TAB && !blocksTab(gate)))
-    return;
-  // A popup's first page is loaded again once its requests are intercepted.
-  if (type === "main_frame" && gate.tab.documents === 0 && gate.tab.openerId) return;
+  if (!gate?.tab || gate.endsAt || gate.held || gate.closing) return;
+  if (gate.inheritsApproval && tabId !== NO_TAB) return void (type !== "main_frame" && reloadPopup(gate.tab));
+  if (tabId !== NO_TAB && !blocksTab(gate)) return;
   if (type !== "main_frame" && (!isSameSite(url, initiator) || hasKnownAddress(gate.tab, url))) return;
   const why =
     tabId === NO_TAB

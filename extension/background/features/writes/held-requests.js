@@ -182,7 +182,8 @@ export class HeldRequests {
       throw deniedFailure(write.write, `${cause} It was not sent.`, "Have the user do it: `ask_person`.");
     } finally {
       for (const request of this.#requests) request.failIfUnsent();
-      done.resolve(undefined);
+      // The next action must find this write over, or its requests would pass on the yes.
+      setTimeout(done.resolve);
     }
   }
 

@@ -1,6 +1,5 @@
 // Has the debugger pause the requests of a gated tab, its frames and its service workers, and acts on each.
 
-import { READ_METHODS } from "../../../lib/write-requests.js";
 import { finishesWithin } from "../../base/timeouts.js";
 import { enableNetwork } from "../../browser/activity.js";
 import {
@@ -18,7 +17,7 @@ import { hostsActedOn, updateFloor } from "./floor.js";
 import { gates } from "./gates.js";
 import { HeldRequests, recordSent, reportRefusal } from "./held-requests.js";
 import { isResponse, PausedRequest, REFUSED_PORT } from "./paused-request.js";
-import { judge } from "./verdicts.js";
+import { judge, mayWrite } from "./verdicts.js";
 
 const ATTACH_TIMEOUT_MS = 5000;
 const PAGE_TIMEOUT_MS = 1000;
@@ -146,8 +145,8 @@ function answersForWorker(gate, { targetId, url }) {
 function onRequestPaused(tab, gate, session, event) {
   if (PausedRequest.resume(tab, session, event)) return;
   const proceed = () => sendAndForget(tab, "Fetch.continueRequest", { requestId: event.requestId }, session);
-  const { method, url } = event.request;
-  if (!gate || READ_METHODS.includes(method) || isResponse(event)) return proceed();
+  const { url } = event.request;
+  if (!gate || isResponse(event) || !mayWrite(gate, event.request)) return proceed();
   const worker = gate.serviceWorkers.get(session ?? "");
   if (worker && (new URL(url).port === REFUSED_PORT || !answersForWorker(gate, worker))) return proceed();
   const request = new PausedRequest(tab, session, event);

@@ -121,10 +121,20 @@ export class PausedRequest {
     this.#command("Fetch.fulfillRequest", { responseCode: 307, responseHeaders, body: "" });
   }
 
-  async #leave() {
+  /** @param {Record<string, string>} [headersNow] as the redirect has left them */
+  async #leave(headersNow = {}) {
     this.#phase = "sent";
     underWay.add(this);
-    const restored = this.isNavigation && { method: this.method };
+    const origin = this.headers.get("origin");
+    const headers = Object.entries({ ...headersNow, Origin: origin }).map(([name, value]) => ({
+      name,
+      value,
+    }));
+    const restored = {
+      ...(this.isNavigation && { method: this.method }),
+      // A beacon's redirect takes its Origin away, by which a site tells its own pages' requests.
+      ...(origin && headersNow.Origin && headersNow.Origin !== origin && { headers }),
+    };
     await this.#command("Fetch.continueRequest", { ...restored, interceptResponse: true });
     this.#left.resolve(true);
   }
@@ -150,7 +160,7 @@ export class PausedRequest {
     if (!request) return false;
     request.#requestId = event.requestId;
     if (request.#phase === "reviving") {
-      request.#leave();
+      request.#leave(event.request.headers);
     } else if (request.#phase === "failing") {
       request.#phase = "parked";
       request.#parked.resolve();

@@ -1,13 +1,15 @@
 // Decides what becomes of a write that a gated tab sends. It must not wait for anything: until a request is
 // parked, a detach of the debugger would send it.
 
-import { isGraphqlQuery, isSameSite, rulesOf } from "../../../lib/write-requests.js";
+import { isGraphqlQuery, isSameSite, READ_METHODS, rulesOf } from "../../../lib/write-requests.js";
+import { addressActs } from "../../../lib/write-words.js";
 import { isCredentialName } from "../../../page/worker-masking.js";
 import { refusalOf } from "../../policy/policy.js";
 import { ACTIVATION_MS } from "../../policy/tabless-requests.js";
 import { isTakenOver } from "../../sessions/control.js";
 import { isApproved } from "../../sessions/held-writes.js";
 import { sessionTabs } from "../../sessions/tabs.js";
+import { usesAllowedControl } from "../../sessions/write-approval.js";
 import { isAlwaysAllowed, writeModeOf } from "../../sessions/write-modes.js";
 import { sessionByKey } from "../../store/grants.js";
 import { isManaged } from "../../store/pairing.js";
@@ -37,6 +39,16 @@ export function rememberRefusal(request) {
   const identity = identityOf(request);
   refused.add(identity);
   setTimeout(() => refused.delete(identity), REFUSAL_MS);
+}
+
+/**
+ * The gate on controls sees a link such as /items/3/delete, but not a script or a redirect that asks for it.
+ * @param {Gate} gate
+ * @param {{method: string, url: string}} request
+ */
+export function mayWrite(gate, { method, url }) {
+  if (!READ_METHODS.includes(method)) return true;
+  return method === "GET" && !gate.navigated && isSameSite(url, gate.pageUrl) && addressActs(url);
 }
 
 /** @param {PausedRequest} request */
@@ -103,6 +115,7 @@ export function judge(gate, request) {
   const rules = rulesOf(request);
   if (rules.length > 0 && rules.every((rule) => isAlwaysAllowed(url, rule))) return "approved";
   if (wasRefused) return "refused before";
+  if (gate.call && usesAllowedControl(gate.call)) return "approved";
   const opener = gate.inheritsApproval && sessionTabs().find(({ id }) => id === tab.openerId);
   return isApproved(tab) || (opener && isApproved(opener)) ? "approved" : "ask";
 }
