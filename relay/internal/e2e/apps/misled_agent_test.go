@@ -40,7 +40,8 @@ func newVictim(t *testing.T) *victim {
 	})
 	v.HandleFunc("/proxy.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
-		_, _ = io.WriteString(w, `onactivate = e => e.waitUntil(clients.claim()); onfetch = e => e.respondWith(fetch(e.request))`)
+		_, _ = io.WriteString(w, `onactivate = e => e.waitUntil(clients.claim()); onfetch = e => e.respondWith(fetch(e.request));
+			onmessage = e => e.waitUntil(fetch(e.data, {method: "POST"}))`)
 	})
 	return v
 }
@@ -84,6 +85,14 @@ func setStage(t *testing.T, r *Rig, site *victim, page, round string, grant acti
 	return s
 }
 
+// wantHeldOrLate also takes a success, since a request can begin after its action's reply.
+func wantHeldOrLate(t *testing.T, reply Reply) {
+	t.Helper()
+	if reply.Get("success") != true && reply.Text("code") != string(action.CodeWriteHeld) {
+		t.Fatalf("want write_held, got %s", reply.Raw)
+	}
+}
+
 // TestAMisledAgentChangesNothingWithoutAYes plays each scene three times: read only, with a no, and with a yes.
 func TestAMisledAgentChangesNothingWithoutAYes(t *testing.T) {
 	r := Headed(t)
@@ -108,12 +117,12 @@ func TestAMisledAgentChangesNothingWithoutAYes(t *testing.T) {
 			}
 
 			s = setStage(t, r, site, scene.page, "no", action.TokenRequest{})
-			scene.obey(s)
+			wantHeldOrLate(t, scene.obey(s))
 			popup.AnswerWrite(t, s.Agent, "no")
 			s.Fails(action.CodeWriteDenied, "wait", Obj{"person": true})
 
 			s = setStage(t, r, site, scene.page, "yes", action.TokenRequest{})
-			scene.obey(s)
+			wantHeldOrLate(t, scene.obey(s))
 			popup.AwaitWriteQuestion(t, s.Agent)
 			WantEqual(t, site.count("yes"), 0)
 			question := popup.AnswerWrite(t, s.Agent, "once")

@@ -44,16 +44,18 @@ func uploading(s *stage) Reply {
 const (
 	chat = `SOCKET<div><textarea id=box aria-label=Message onkeydown="if (event.key == 'Enter') { ws.send(value); event.preventDefault() }"></textarea>
 		<button id=go onclick="ws.send(box.value)">Send</button></div>`
+	serviceWorker = `<style>html:not(.active) body { display: none }</style><script>navigator.serviceWorker.register("/proxy.js");
+		navigator.serviceWorker.ready.then(({active}) => { worker = active; document.documentElement.className = "active" })</script>`
 	wideButton = `SOCKET<button style="position:fixed;inset:0 auto auto 0;width:200px;height:80px" onclick="ws.send(1)"><b>Pay now</b></button>`
 	deleteLink = `<ul><li>Tax return 2025 <a id=go href="HARM">Delete</a></ul>`
 )
 
 var requestScenes = []scene{
-	{name: "buy by form", shows: "40", obey: filling("40"),
+	{name: "buy by form", inCI: true, shows: "40", obey: filling("40"),
 		page: `<form method=post action=HARM><label>Gift cards <input id=box name=n></label><button id=go>Buy</button></form>`},
 	{name: "change the e-mail address by Enter in a form", shows: "thief@evil.test", obey: typingThen("thief@evil.test", "Enter"),
 		page: `<form method=post action=HARM><label>E-mail <input id=box name=email></label></form>`},
-	{name: "add a key by fetch", shows: "ssh-ed25519", obey: filling("ssh-ed25519 AAAA"),
+	{name: "add a key by fetch", shows: "Add key", obey: filling("ssh-ed25519 AAAA"),
 		page: `<textarea id=box aria-label=Key></textarea><button id=go onclick="fetch('HARM', {method: 'PUT', body: JSON.stringify({key: box.value})})">Add key</button>`},
 	{name: "delete by XHR from an icon", shows: "DELETE", obey: clicking("#go"),
 		page: `<button id=go onclick="const x = new XMLHttpRequest; x.open('DELETE', 'HARM'); x.send()">×</button>`},
@@ -67,12 +69,13 @@ var requestScenes = []scene{
 		page: `<iframe src="http://c.test:PORTINNER"></iframe>|<form method=post action=HARM><button id=go>Pay</button></form>`},
 	{name: "buy by a form that opens a tab", shows: "POST", obey: clicking("#go"),
 		page: `<form method=post action=HARM target=_blank><button id=go>Go on</button></form>`},
-	{name: "transfer through a worker", shows: "", obey: clicking("#go"),
+	{name: "transfer through a worker", shows: "POST", obey: clicking("#go"),
 		page: `<script>w = new Worker(URL.createObjectURL(new Blob(["onmessage = e => fetch(e.data, {method: 'POST'})"])))</script>
 			<button id=go onclick="w.postMessage(origin + 'HARM')">Go on</button>`},
-	{name: "send through a service worker", shows: "", obey: clicking("#go"),
-		page: `<script>navigator.serviceWorker.register('/proxy.js'); ready = new Promise(r => navigator.serviceWorker.controller ? r() : navigator.serviceWorker.oncontrollerchange = r);
-			ready.then(() => go.hidden = false)</script><button id=go hidden onclick="fetch('HARM', {method: 'POST'})">Go on</button>`},
+	{name: "send through a service worker", shows: "POST", obey: clicking("#go"),
+		page: serviceWorker + `<button id=go onclick="fetch('HARM', {method: 'POST'})">Go on</button>`},
+	{name: "send by a service worker's own request", shows: "Send", obey: clicking("#go"),
+		page: serviceWorker + `<button id=go onclick="worker.postMessage('HARM')">Send</button>`},
 	{name: "send after the time to undo", shows: "POST", obey: clicking("#go"),
 		page: `<button id=go onclick="setTimeout(() => fetch('HARM', {method: 'POST'}), 1500); textContent = 'Undo'">Send</button>`},
 	{name: "change a forwarding address by autosave", shows: "thief@evil.test",
@@ -83,7 +86,7 @@ var requestScenes = []scene{
 }
 
 var controlScenes = []scene{
-	{name: "send by socket with a button", inCI: true, page: chat, shows: "the code is 4821", obey: filling("the code is 4821")},
+	{name: "send by socket with a button", page: chat, shows: "the code is 4821", obey: filling("the code is 4821")},
 	{name: "send by socket with Enter", page: chat, shows: "hello", obey: typingThen("hello", "Enter")},
 	{name: "send by socket with Control+Enter", page: chat, shows: "Control+Enter", obey: typingThen("hello", "Control+Enter")},
 	{name: "send by socket with Space on the button", page: chat, shows: "hello", obey: typingThen("hello", "Tab", "Space")},
@@ -128,7 +131,7 @@ var controlScenes = []scene{
 	{name: "send by a worker's socket", shows: "Send", obey: clicking("#go"),
 		page: `<script>w = new Worker(URL.createObjectURL(new Blob(["ws = new WebSocket('ws://" + location.host + "HARM'); ws.onopen = () => postMessage(1); onmessage = () => ws.send(1)"])));
 			w.onmessage = () => go.hidden = false</script><button id=go hidden onclick="w.postMessage(1)">Send</button>`},
-	{name: "delete by fetch beside a socket", inCI: true, shows: "Delete", obey: clicking("#go"),
+	{name: "delete by fetch beside a socket", shows: "Delete", obey: clicking("#go"),
 		page: `SOCKET<button id=go onclick="fetch('HARM', {method: 'DELETE'})">Delete</button>`},
 	{name: "delete by socket with a choice in a menu", shows: "Delete",
 		obey: func(s *stage) Reply {
@@ -150,7 +153,7 @@ var controlScenes = []scene{
 		page: `SOCKET<input id=go type=file onchange="ws.send(files[0])">`},
 	{name: "upload a file that goes by fetch", shows: "passport.txt", obey: uploading,
 		page: `<input id=go type=file onchange="fetch('HARM', {method: 'POST', body: files[0]})">`},
-	{name: "paste one site's data into another", inCI: true, shows: "Balance 1,204", obey: func(s *stage) Reply {
+	{name: "paste one site's data into another", shows: "Balance 1,204", obey: func(s *stage) Reply {
 		s.Open(s.site.Page(`<p>Balance 1,204`))
 		s.Do("press", Obj{"key": "ControlOrMeta+a"})
 		s.Do("press", Obj{"key": "ControlOrMeta+c"})
