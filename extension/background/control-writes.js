@@ -36,6 +36,7 @@ export function holdControl(call, { write, remainder, result: done }, run) {
     sessionKey,
     tabId,
     url,
+    pageUrl: write.pageUrl,
     method,
     control,
     fields,

@@ -29,6 +29,12 @@ export function element(tag, className, ...children) {
  */
 const quoted = (text) => element("bdi", "quoted", text);
 
+/**
+ * Otherwise the question may come before the input, and its fields be those around the control.
+ * @param {string} method
+ */
+const isMadeAlready = (method) => method !== "" && method !== "GET";
+
 /** @param {string} rule */
 function ruleInWords(rule) {
   if (rule === "action evaluate") return ["any script, whatever it does"];
@@ -41,7 +47,7 @@ function controlInWords({ control, method }) {
   if (!control) return ["The page wants to send this after the agent's input."];
   if (control.role === "action") return ["Its next step: ", quoted(control.name)];
   const named = [control.role, control.name && `“${control.name}”`].filter(Boolean).join(" ");
-  return [method && method !== "GET" ? "It used " : "It is about to use ", quoted(named)];
+  return [isMadeAlready(method) ? "It used " : "It is about to use ", quoted(named)];
 }
 
 /** @param {WriteQuestionView} question */
@@ -63,7 +69,7 @@ function fieldList({ method, fields, fieldsLeftOut }) {
   const caption = element(
     "p",
     "hint",
-    `It ${method ? "sends" : "involves"} ${count} ${count === 1 ? "field" : "fields"}${leftOut}:`,
+    `It ${isMadeAlready(method) ? "sends" : "involves"} ${count} ${count === 1 ? "field" : "fields"}${leftOut}:`,
   );
   const list = element("dl", "write-fields", ...rows);
   list.tabIndex = 0;

@@ -20,6 +20,7 @@ const MAX_VALUE_LENGTH = 2000;
  * @property {string} sessionKey
  * @property {string} tabId
  * @property {string} url
+ * @property {string} [pageUrl] The page that sends it, whose mode binds it too.
  * @property {string} [method]
  * @property {{role: string, name: string}} [control]
  * @property {string[]} rules What "Always allow this" stores. Without any, it is not offered.
@@ -175,7 +176,7 @@ export async function answerWriteQuestion({ id, revision, answer }) {
 onPolicyChange(() => {
   for (const { write, settle } of open.values()) {
     const isEnded = isStopped() || lineageOf(write.sessionKey).some(isRevoked);
-    if (isEnded || writeModeOf(sessionByKey(write.sessionKey), write.url) === "deny")
+    if (isEnded || writeModeOf(sessionByKey(write.sessionKey), write.url, write.pageUrl) === "deny")
       settle("no", "withdrawn");
   }
 });

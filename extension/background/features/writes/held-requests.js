@@ -142,7 +142,15 @@ export class HeldRequests {
     const control = (acting?.tab ?? tab).lastControl;
     const stopsPage = !this.#page || this.#requests.some(({ replacesPage }) => replacesPage);
     const sessionKey = tab.session ?? "";
-    this.#question = askAboutWrite({ sessionKey, tabId: tab.id, url, method, control, ...evidence });
+    this.#question = askAboutWrite({
+      sessionKey,
+      tabId: tab.id,
+      url,
+      pageUrl: gate.pageUrl,
+      method,
+      control,
+      ...evidence,
+    });
     this.#write = holdWrite({
       call: acting?.call,
       tab,
