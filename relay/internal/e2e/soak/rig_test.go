@@ -44,6 +44,7 @@ func newSoakRig(t *testing.T, site string) *soakRig {
 	// With these lists, every action rests on the person's stored yes.
 	popup.SaveAllowlist(t, AllowlistWithoutHosts)
 	popup.AllowAhead(t, site)
+	popup.TellWorker(t, `{type: "setWriteMode", site: null, mode: "allow"}`)
 	return r
 }
 

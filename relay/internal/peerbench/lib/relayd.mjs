@@ -79,6 +79,8 @@ export class Relay {
     const request = JSON.stringify({ type: "pair", relayBaseUrl: url, code });
     const answer = await evaluateIn(popup, `chrome.runtime.sendMessage(${request})`);
     if (answer.error) throw new Error(`pairing failed: ${answer.error}`);
+    // Nobody is there to approve a write, and the other tools ask for no approval.
+    await evaluateIn(popup, 'chrome.runtime.sendMessage({type: "setWriteMode", site: null, mode: "allow"})');
     await fetch(`${cdpUrl}/json/close/${popup.id}`);
   }
 
