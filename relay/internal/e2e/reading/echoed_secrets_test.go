@@ -88,5 +88,8 @@ func TestSecretsAreKnownByTheirShapeOrSurroundings(t *testing.T) {
 	WantNotIn(t, a.Snapshot(Obj{"find": "zq7x"}), "textbox", "from now on")
 	WantEqual(t, a.Do("query_element", Obj{"selector": "[href*=zq7x], [value*=zq7x]"}).Get("result.count"), 0)
 	a.Do("click", Obj{"selector": "#key", "count": 2})
-	WantNotIn(t, a.Do("capture_selection").Raw+a.Do("press", Obj{"key": "ControlOrMeta+c"}).Raw, "zq7x")
+	for _, reply := range []Reply{a.Do("capture_selection"), a.Do("press", Obj{"key": "ControlOrMeta+c"})} {
+		WantIn(t, reply.Raw, "[masked]")
+		WantNotIn(t, reply.Raw, "zq7x")
+	}
 }
