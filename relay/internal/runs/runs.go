@@ -64,7 +64,7 @@ func (s *Service) Serve(w http.ResponseWriter, r *http.Request, caller pairing.S
 		return action.Errorf(action.CodeRateLimited, "the session has %d sockets open", maxRunSockets).WithHint("Close one. A socket can carry several runs.")
 	}
 	token := bearer.Token(r)
-	ctx, end := s.whileGranted(context.WithoutCancel(r.Context()), token)
+	ctx, end := s.whileGranted(context.WithoutCancel(r.Context()), token, token)
 	defer end(nil)
 	s.sockets.Add(1)
 	defer s.sockets.Add(-1)
@@ -92,13 +92,13 @@ func (s *Service) OldestID() *string {
 }
 
 // whileGranted ends with the daemon or with the token's grant, but not when the token merely expires.
-func (s *Service) whileGranted(ctx context.Context, token string) (context.Context, context.CancelCauseFunc) {
+func (s *Service) whileGranted(ctx context.Context, token, callerToken string) (context.Context, context.CancelCauseFunc) {
 	ctx, end := context.WithCancelCause(ctx)
 	s.Life.Workers.Go(func() {
 		for ctx.Err() == nil {
 			changed := s.Changes.Next()
 			if _, err := s.Store.Authenticate(token); errors.Is(err, pairing.ErrUnauthorized) {
-				end(errGrantEnded)
+				end(s.whyEnded(callerToken))
 			}
 			select {
 			case <-changed:
@@ -111,6 +111,14 @@ func (s *Service) whileGranted(ctx context.Context, token string) (context.Conte
 	return ctx, end
 }
 
+// whyEnded says who revoked a run's caller, if anybody did. A run's own session leaves no record.
+func (s *Service) whyEnded(callerToken string) error {
+	if _, err := s.Store.Authenticate(callerToken); errors.Is(err, pairing.ErrRevoked) {
+		return err
+	}
+	return errGrantEnded
+}
+
 // Start makes the session of a run for the caller that has the token.
 func (s *Service) Start(ctx context.Context, token string, maxRuns int) (context.Context, goal.Session, error) {
 	tokens, err := s.admitRun(ctx, token, maxRuns)
@@ -118,7 +126,7 @@ func (s *Service) Start(ctx context.Context, token string, maxRuns int) (context
 		return nil, goal.Session{}, err
 	}
 	session := tokens.Session
-	ctx, end := s.whileGranted(ctx, tokens.Access)
+	ctx, end := s.whileGranted(ctx, tokens.Access, token)
 	return ctx, goal.Session{
 		ID: session.ID, Doer: runDoer{s.Doer(tokens.Access), end}, Scopes: action.Scopes(session.Scopes),
 		End: func() {

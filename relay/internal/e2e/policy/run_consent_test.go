@@ -67,7 +67,7 @@ func TestThePersonsWordOnACallerBindsItsRun(t *testing.T) {
 		last = run.next("status")
 	}
 	WantEqual(t, last.Status, "stopped")
-	WantIn(t, last.Message, "revoked")
+	WantIn(t, last.Message, "revoked by the user")
 }
 
 // A scriptedRun is a goal run in which the test stands in for the model.
@@ -133,7 +133,7 @@ func (run *scriptedRun) outcome(name string, arguments Obj) (code action.Code) {
 		words := strings.Fields(done.Summary)
 		code = action.Code(words[len(words)-1])
 	}
-	if code != action.CodePaused {
+	if code != action.CodePaused && code != action.CodeApprovalPending {
 		Eventually(run.t, "the run asks the model again", run.waiting.Load)
 	}
 	return code
