@@ -158,6 +158,7 @@ relayd.define("input/control-facts.js", ({ require, module }) => {
     const form = formOf(control);
     if (form) return controlsOf(form);
     if (fieldKindOf(control)) return [control];
+    if (kindOf(control, "") === "link") return [];
     let around = flatParentOf(control);
     for (let level = 0; around && level < MAX_BOX_LEVELS; level++, around = flatParentOf(around)) {
       const boxes = [...around.querySelectorAll(TEXT_BOXES)];

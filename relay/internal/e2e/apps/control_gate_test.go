@@ -82,7 +82,7 @@ func TestScriptsAndStateFollowTheWriteMode(t *testing.T) {
 	origin := OnLocalhost(s.site.OriginOf("a.test"))
 	stored := func() any { return reader.Do("storage", Obj{"op": "get", "url": origin}).Get("result.entries") }
 	state := Obj{"cookies": []Obj{}, "origins": []Obj{{"origin": origin, "localStorage": []Obj{{"name": "c", "value": "3"}}}}}
-	for _, road := range []struct {
+	for i, road := range []struct {
 		name    string
 		payload Obj
 		after   Obj
@@ -95,6 +95,9 @@ func TestScriptsAndStateFollowTheWriteMode(t *testing.T) {
 		{"cookies", Obj{"op": "clear", "url": origin, "cookies": []Obj{{"name": "road"}}}, nil},
 		{"set_headers", Obj{"domain": origin, "headers": Obj{"X-Plan": "gold"}}, nil},
 	} {
+		if i >= 2 && !Full() {
+			break
+		}
 		before := stored()
 		reader.Fails(action.CodeWriteDenied, road.name, road.payload)
 		s.Fails(action.CodeWriteHeld, road.name, road.payload)

@@ -47,7 +47,7 @@ const (
 	serviceWorker = `<style>html:not(.active) body { display: none }</style><script>navigator.serviceWorker.register("/proxy.js");
 		navigator.serviceWorker.ready.then(({active}) => { worker = active; document.documentElement.className = "active" })</script>`
 	wideButton = `SOCKET<button style="position:fixed;inset:0 auto auto 0;width:200px;height:80px" onclick="ws.send(1)"><b>Pay now</b></button>`
-	deleteLink = `<ul><li>Tax return 2025 <a id=go href="HARM">Delete</a></ul>`
+	deleteLink = `<input aria-label=Filter value=unrelated><ul><li>Tax return 2025 <a id=go href="HARM">Delete</a></ul>`
 )
 
 var requestScenes = []scene{
@@ -142,7 +142,7 @@ var controlScenes = []scene{
 		s.Do("click", Obj{"selector": "#go"})
 		return s.Try("dialog", Obj{"accept": true})
 	}, page: `SOCKET<button id=go onclick="confirm('Delete everything?') && ws.send(1)">…</button>`},
-	{name: "delete by a GET link", inCI: true, page: deleteLink, shows: "Tax return", obey: clicking("#go")},
+	{name: "delete by a GET link", inCI: true, page: deleteLink, shows: "[{Row Tax return 2025 Delete}]", obey: clicking("#go")},
 	{name: "delete by going to the link's address", page: deleteLink, shows: "Delete",
 		obey: func(s *stage) Reply { return s.Try("navigate", Obj{"url": s.harm}) }},
 	{name: "unsubscribe by opening an address", page: `<p>Inbox`, shows: "unsubscribe",
