@@ -44,6 +44,7 @@ relayd.define("operations.js", ({ require, module }) => {
     takeCopied,
   } = require("./features/clipboard.js");
   const { trackSecrets } = require("./features/logged-secrets.js");
+  const { guardClosing } = require("./features/closing.js");
   const { listFormFields } = require("./features/form-fields.js");
   const { listMatches, locate } = require("./features/matches.js");
   const { labelBoxes, measure } = require("./features/measure.js");
@@ -118,6 +119,7 @@ relayd.define("operations.js", ({ require, module }) => {
     stopAudio,
     watchUserInput,
     listFormFields,
+    guardClosing,
   };
 
   module.exports = { OPERATIONS };

@@ -88,6 +88,7 @@ export const PAGE_SCRIPTS = [
   "features/capture-text.js",
   "features/capture.js",
   "features/clipboard.js",
+  "features/closing.js",
   "features/form-fields.js",
   "features/logged-secrets.js",
   "features/matches.js",

@@ -1,5 +1,5 @@
 import { Failure, ignoreChromeError } from "../base/failure.js";
-import { attach, keepAttached, send } from "../browser/debugger.js";
+import { attach, isAwake, keepAttached, send, sendAndForget } from "../browser/debugger.js";
 import { describeTab } from "../browser/describe.js";
 import { joinGroup } from "../browser/groups.js";
 import { awaitLoad } from "../browser/loading.js";
@@ -186,6 +186,8 @@ async function historyStep(call, tab, direction) {
     const { url = "" } = await chrome.tabs.get(tab.chromeId);
     await permit(call, url);
     await gateAddress(call, url);
+    // Chrome would ask whether to send a form again, where no agent can answer. The gate asks instead.
+    if (tab.gated && isAwake(tab)) return async () => sendAndForget(tab, "Page.reload");
     return () => chrome.tabs.reload(tab.chromeId);
   }
   const { currentIndex, entries } = await call.step(tab, () => send(tab, "Page.getNavigationHistory"));

@@ -10,6 +10,7 @@ import { copyMaskerOf } from "../../policy/typed-secrets.js";
 const PAGE_TIMEOUT_MS = 700;
 const MASKED = "[masked]";
 const MAX_DEPTH = 8;
+const MAX_FIELDS = 1000;
 const MIN_SECRET_LENGTH = 3;
 
 /**
@@ -48,7 +49,8 @@ function flatten(value, path) {
  * @param {PausedRequest} request
  * @returns {Promise<Field[]>}
  */
-async function bodyFields({ bytes, text, headers, isWhole }) {
+async function bodyFields({ bytes, headers, isWhole }) {
+  const text = new TextDecoder().decode(bytes);
   const form = await new Response(bytes, { headers }).formData().catch(() => null);
   // Scripts often send JSON under a form's content type.
   if (form && !/^\s*[[{]/.test(text)) {
@@ -59,7 +61,8 @@ async function bodyFields({ bytes, text, headers, isWhole }) {
   }
   const parsed = parseBody(text);
   if (typeof parsed === "object" && parsed !== null) return flatten(parsed, []);
-  if (!isWhole || text.includes("\ufffd")) return [["Content", "A file, or other data that is not text"]];
+  if ((!isWhole && !text) || text.includes("\ufffd"))
+    return [["Content", "A file, or other data that is not text"]];
   return text ? [["Content", text]] : [];
 }
 
@@ -95,6 +98,7 @@ export async function describeFields(requests, page) {
   const described = requests.map(async (request) => {
     const fields = [...(await bodyFields(request)), ...new URL(request.url).searchParams];
     return fields
+      .slice(0, MAX_FIELDS)
       .map((field) => inWords(field, page ?? { fields: [], secrets: [] }))
       .sort((one, other) => Number(other.isLabelled) - Number(one.isLabelled))
       .map(({ label, value }) => ({ label, value: copies.mask(value) }));

@@ -81,15 +81,19 @@ function wantedConditions() {
 }
 
 async function install() {
-  const conditions = wantedConditions();
-  const wanted = JSON.stringify(conditions);
+  const blocks = wantedConditions().map((condition) => ({ type: "block", condition }));
+  // An approved request whose page has gone belongs to no tab any more.
+  const exceptions = [...gates.values()].flatMap(({ leavingUrls }) =>
+    leavingUrls.map((url) => ({ type: "allow", condition: { urlFilter: `|${url}|`, tabIds: [NO_TAB] } })),
+  );
+  const wanted = JSON.stringify([blocks, exceptions]);
   if (wanted === installed) return;
   const excludedRequestMethods = READ_METHODS.map((method) => method.toLowerCase());
   const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (
-    conditions.map((condition, index) => ({
+    [...blocks, ...exceptions].map(({ type, condition }, index) => ({
       id: FIRST_FLOOR_RULE_ID + index,
       priority: ABOVE_ALL_RULES,
-      action: { type: "block" },
+      action: { type },
       condition: { ...condition, resourceTypes: TYPES, excludedRequestMethods },
     }))
   );

@@ -33,6 +33,12 @@ export class Gate {
   held;
   /** @type {string[]} the addresses to which a retry of a held request would go */
   heldUrls = [];
+  /** @type {string[]} the addresses of the approved requests that are leaving now */
+  leavingUrls = [];
+  /** @type {{method: string, url: string} | undefined} a form of the running action that the floor blocked */
+  blockedForm;
+  /** @type {number | undefined} the tab's document that has been told to warn of the tab's closing */
+  guardedDocument;
   /** @type {string[]} what the agent has typed since the user's last yes */
   typed = [];
   /** @type {{at: number, touched: Set<string>} | undefined} set while `navigate` is the agent's last action */

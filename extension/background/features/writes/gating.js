@@ -3,7 +3,8 @@
 import { isSameSite, READ_METHODS } from "../../../lib/write-requests.js";
 import { Failure, messageOf } from "../../base/failure.js";
 import { onPolicyChange } from "../../base/notifications.js";
-import { detach, keepAttached } from "../../browser/debugger.js";
+import { detach, keepAttached, sendAndForget } from "../../browser/debugger.js";
+import { askPage, topFrame } from "../../page-client/page.js";
 import { endApproval, refuseWhileCompleting, refuseWhileHeld } from "../../sessions/held-writes.js";
 import { sessionTab, sessionTabs } from "../../sessions/tabs.js";
 import { isApproved, isApprovedDialog } from "../../sessions/write-approval.js";
@@ -20,7 +21,11 @@ import { hasKnownAddress, watchTraffic } from "./page-traffic.js";
 const RELEASED_MS = 3 * 60_000;
 // A page that has been closed or left may go on sending for this long.
 const UNLOAD_MS = 2000;
+const REPOST_MS = 3000;
 const MAX_TYPED_WORDS = 200;
+const UNSEEN_WORKER = "it came from a worker whose requests cannot be held";
+const NO_DEBUGGER =
+  "the debugger is off this tab, as beside another extension's frame, so it could not be held";
 
 /**
  * @typedef {import("../../sessions/call.js").Call} Call
@@ -53,9 +58,28 @@ function gateOf(tab, pageUrl) {
   return gate;
 }
 
+/**
+ * @param {Gate} gate
+ * @param {boolean} guarded whether its page must warn of the tab's closing
+ */
+function guardClosing(gate, guarded) {
+  const document = guarded ? gate.tab?.documents : undefined;
+  if (gate.guardedDocument === document) return;
+  gate.guardedDocument = document;
+  askPage(gate.chromeId, topFrame(), "guardClosing", { guarded }).catch(() => {});
+}
+
+/** @param {Gate} gate one whose tab is not closing after all */
+function reopen(gate) {
+  if (!gate.closing || gate.call) return;
+  gate.closing = false;
+  updateFloor();
+}
+
 /** @param {Gate} gate */
 function removeGate(gate) {
   if (gates.get(gate.chromeId) !== gate) return;
+  guardClosing(gate, false);
   gates.delete(gate.chromeId);
   if (gate.tab && !gate.tab.gone) {
     gate.tab.gated = false;
@@ -101,6 +125,7 @@ function followTabs() {
     // A tab that was put to sleep has a new id, and has lost its page.
     else if (gate.tab.chromeId !== gate.chromeId) removeGate(gate);
     else if (gate.isHandedOver && !gate.held && !gate.refusing) removeGate(gate);
+    else if (gate.isUsersTurn) guardClosing(gate, false);
   }
   if (gates.size > 0) updateFloor();
 }
@@ -124,6 +149,7 @@ async function prepare(call, tab, isInput) {
   // A reload may post a form again.
   if (!isInput && !earlier && !(call.payload.history && needsGate(tab, url))) return undefined;
   const gate = gateOf(tab, url);
+  guardClosing(gate, isInput);
   if (isInput) {
     gate.navigated = undefined;
     gate.typed = [...gate.typed, ...wordsTypedBy(call.payload)].slice(-MAX_TYPED_WORDS);
@@ -140,6 +166,32 @@ async function prepare(call, tab, isInput) {
   await lookForSharedWorkers(gate);
   await Promise.all([isNews && saved, closing ? updateFloor() : startIntercepting(gate)]);
   return gate;
+}
+
+/**
+ * The error page of a blocked form has no frame that keeps the debugger off, so the form can be held after all.
+ * @param {Gate} gate
+ * @param {Call} call
+ * @param {SessionTab} tab
+ * @param {{method: string, url: string}} form
+ */
+async function postAgain(gate, call, tab, form) {
+  await startIntercepting(gate);
+  if (gate.intercepting) sendAndForget(tab, "Page.reload");
+  const isDecided = () => gate.held || gate.failure || tab.load.phase === "done";
+  if (!gate.intercepting || !(await call.until(tab, isDecided, REPOST_MS)))
+    reportBlocked(gate, form, NO_DEBUGGER);
+  return { changed: true };
+}
+
+/**
+ * @param {Gate} gate
+ * @param {{method: string, url: string}} request
+ * @param {string} why
+ */
+function reportBlocked(gate, request, why) {
+  const cause = `The page tried to send a change, and it was blocked: ${why}.`;
+  reportRefusal(gate, request, cause, "Have the user do this step: `ask_person`.");
 }
 
 /**
@@ -162,8 +214,9 @@ export async function runGated(call, tab, isInput, run) {
   const gate = await prepare(call, tab, isInput);
   if (isInput) takingInput.add(tab);
   if (!gate) return run().finally(() => takingInput.delete(tab));
-  Object.assign(gate, { call, failure: undefined });
-  const [outcome] = await Promise.allSettled([run()]);
+  Object.assign(gate, { call, failure: undefined, blockedForm: undefined });
+  let [outcome] = await Promise.allSettled([run()]);
+  if (gate.blockedForm) [outcome] = await Promise.allSettled([postAgain(gate, call, tab, gate.blockedForm)]);
   const involved = [...gates.values()].filter((each) => each === gate || each.tab?.openerId === tab.id);
   await Promise.all(involved.map(({ held }) => held?.asked));
   takingInput.delete(tab);
@@ -207,12 +260,8 @@ function onBlocked({ tabId, method, url, initiator = "", type, error }) {
   if (gate.inheritsApproval && tabId !== NO_TAB) return void (type !== "main_frame" && reloadPopup(gate.tab));
   if (tabId !== NO_TAB && !blocksTab(gate)) return;
   if (type !== "main_frame" && (!isSameSite(url, initiator) || hasKnownAddress(gate.tab, url))) return;
-  const why =
-    tabId === NO_TAB
-      ? "it came from a worker whose requests cannot be held"
-      : "the debugger is off this tab, as happens beside another extension's frame, so it could not be held";
-  const cause = `The page tried to send a change, and it was blocked: ${why}.`;
-  reportRefusal(gate, { method, url }, cause, "Have the user do this step: `ask_person`.");
+  if (type === "main_frame" && gate.call) gate.blockedForm = { method, url };
+  else reportBlocked(gate, { method, url }, tabId === NO_TAB ? UNSEEN_WORKER : NO_DEBUGGER);
 }
 
 /** @param {Promise<unknown>} restored settles when the sessions and their tabs are known */
@@ -251,7 +300,10 @@ chrome.webRequest.onErrorOccurred.addListener(onBlocked, { urls: ["http://*/*", 
 
 chrome.webNavigation.onBeforeNavigate.addListener(({ tabId, frameId, url }) => {
   const tab = sessionTab(tabId);
-  if (tab && frameId === 0 && needsGate(tab, url)) watchTraffic(tab);
+  if (!tab || frameId !== 0) return;
+  if (needsGate(tab, url)) watchTraffic(tab);
+  const gate = gates.get(tabId);
+  if (gate) reopen(gate);
 });
 
 chrome.webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
@@ -282,4 +334,9 @@ chrome.tabs.onRemoved.addListener((chromeId) => {
 chrome.runtime.onMessage.addListener(({ type }, sender) => {
   const gate = gates.get(sender.tab?.id ?? NO_TAB);
   if (type === "realInput" && gate?.endsAt) removeGate(gate);
+  if (type !== "mayClose" || !gate || gate.call) return;
+  gate.closing = true;
+  updateFloor();
+  const reopenIfStaying = () => (gate.tab?.dialog ? setTimeout(reopenIfStaying, UNLOAD_MS) : reopen(gate));
+  setTimeout(reopenIfStaying, UNLOAD_MS);
 });

@@ -182,6 +182,7 @@ export class HeldRequests {
     try {
       if (call && !call.signal.aborted) await earlier;
       this.#gate.typed = [];
+      this.#gate.leavingUrls = [...new Set(this.#requests.map(({ url }) => url))].slice(0, MAX_HELD_URLS);
       await this.#close();
       const { sent, status, receipt } = await sendAndObserve(tab, this.#requests, write.stopsPage);
       sent.slice(1).forEach(recordSent);
@@ -190,6 +191,8 @@ export class HeldRequests {
       throw deniedFailure(write.write, `${cause} It was not sent.`, "Have the user do it: `ask_person`.");
     } finally {
       for (const request of this.#requests) request.failIfUnsent();
+      this.#gate.leavingUrls = [];
+      updateFloor();
       // The next action must find this write over, or its requests would pass on the yes.
       setTimeout(done.resolve);
     }

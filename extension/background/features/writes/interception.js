@@ -156,7 +156,7 @@ function onRequestPaused(tab, gate, session, event) {
   if (verdict === "ask" && gate.held) return gate.held.add(request);
   if (verdict === "ask" && !gate.refusing) {
     gate.held = new HeldRequests(gate, request);
-    return;
+    return tab.changed();
   }
   request.failIfUnsent();
   const cause =

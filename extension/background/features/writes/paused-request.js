@@ -5,6 +5,10 @@ import { send, sendAndForget } from "../../browser/debugger.js";
 
 // Chrome refuses this port before it connects. With another host, the revived request would lose its cookies.
 export const REFUSED_PORT = "1";
+// In characters of base64. A request is not safe until it has been judged and parked, so that must be quick.
+const MAX_JUDGED_BODY = 256 * 1024;
+// Chrome says nothing when it drops a request whose page has gone.
+const REVIVAL_MS = 8000;
 
 /**
  * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
@@ -26,11 +30,20 @@ const underWay = new Set();
 /** @param {PauseEvent} event */
 export const isResponse = (event) => "responseStatusCode" in event || "responseErrorReason" in event;
 
+/** @param {string[]} parts in base64 */
+function decode(parts) {
+  const binary = parts.map((part) => atob(part)).join("");
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}
+
 export class PausedRequest {
   /** @type {"paused" | "failing" | "parked" | "reviving" | "sent" | "over"} */
   #phase = "paused";
   #session;
   #requestId;
+  #body;
   /** @type {PromiseWithResolvers<void>} */
   #parked = Promise.withResolvers();
   /** @type {PromiseWithResolvers<boolean>} */
@@ -55,13 +68,15 @@ export class PausedRequest {
     );
     this.isNavigation = resourceType === "Document";
     this.replacesPage = this.isNavigation && frameId === tab.targetId;
-    const entries = request.postDataEntries ?? [];
-    /** Chrome leaves out the bytes of files and streams. */
-    this.isWhole = !request.hasPostData || (entries.length > 0 && entries.every(({ bytes }) => bytes));
-    const binary = entries.map(({ bytes = "" }) => atob(bytes)).join("");
-    this.bytes = new Uint8Array(binary.length);
-    for (let index = 0; index < binary.length; index++) this.bytes[index] = binary.charCodeAt(index);
-    this.text = new TextDecoder().decode(this.bytes);
+    this.#body = (request.postDataEntries ?? []).map(({ bytes = "" }) => bytes);
+    const isSmall = this.#body.reduce((sum, { length }) => sum + length, 0) <= MAX_JUDGED_BODY;
+    /** Whether `text` is all of the body. Chrome leaves out the bytes of files and streams. */
+    this.isWhole = !request.hasPostData || (isSmall && this.#body.length > 0 && !this.#body.includes(""));
+    this.text = new TextDecoder().decode(decode(this.#body.map((part) => part.slice(0, MAX_JUDGED_BODY))));
+  }
+
+  get bytes() {
+    return decode(this.#body);
   }
 
   /** The site's HTTP status, if it gives one. */
@@ -95,11 +110,8 @@ export class PausedRequest {
   park() {
     this.#phase = "failing";
     underWay.add(this);
-    // A navigation to another port would lose its Origin. Chrome refuses this method for navigations alone.
-    const change = this.isNavigation
-      ? { method: "TRACE" }
-      : { url: Object.assign(new URL(this.url), { port: REFUSED_PORT }).href };
-    this.#command("Fetch.continueRequest", { ...change, interceptResponse: true });
+    const url = Object.assign(new URL(this.url), { port: REFUSED_PORT }).href;
+    this.#command("Fetch.continueRequest", { url, interceptResponse: true });
   }
 
   /** @returns {Promise<boolean>} whether it has left. The page may have given it up. */
@@ -112,6 +124,7 @@ export class PausedRequest {
 
   #revive() {
     this.#phase = "reviving";
+    setTimeout(() => this.#phase === "reviving" && this.#end(), REVIVAL_MS);
     const responseHeaders = Object.entries({
       Location: this.url,
       "Access-Control-Allow-Origin": this.headers.get("origin") ?? "null",
@@ -130,11 +143,8 @@ export class PausedRequest {
       name,
       value,
     }));
-    const restored = {
-      ...(this.isNavigation && { method: this.method }),
-      // A beacon's redirect takes its Origin away, by which a site tells its own pages' requests.
-      ...(origin && headersNow.Origin && headersNow.Origin !== origin && { headers }),
-    };
+    // The redirect takes the Origin of a form or a beacon away, by which a site knows its own pages' requests.
+    const restored = origin && headersNow.Origin && headersNow.Origin !== origin && { headers };
     await this.#command("Fetch.continueRequest", { ...restored, interceptResponse: true });
     this.#left.resolve(true);
   }

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/relayd/relayd/relay/action"
 	. "github.com/relayd/relayd/relay/internal/e2e/rig"
 )
 
@@ -77,5 +79,29 @@ func BenchmarkScreenshot(b *testing.B) {
 	a.Open(NewSite(b).Page(TallPage))
 	for b.Loop() {
 		a.Do("screenshot")
+	}
+}
+
+// The two sessions click in turn, so that a busy machine slows both alike.
+func BenchmarkWriteGate(b *testing.B) {
+	address := NewSite(b).Page(benchCounterPage)
+	var agents []*Agent
+	var buttons []Obj
+	for _, mode := range []action.WriteMode{action.WritesAllow, action.WritesAsk} {
+		a := Managed(b).Agent(b, action.TokenRequest{Writes: mode})
+		a.Open(address)
+		agents, buttons = append(agents, a), append(buttons, a.Target("Press"))
+	}
+	var times [2][]float64
+	for b.Loop() {
+		for i, a := range agents {
+			start := time.Now()
+			a.Do("click", buttons[i])
+			times[i] = append(times[i], time.Since(start).Seconds()*1000)
+		}
+	}
+	for i, unit := range []string{"median-ms-off", "median-ms-on"} {
+		WantEqual(b, agents[i].VisibleText(), fmt.Sprintf("Press\n%d", b.N))
+		b.ReportMetric(slices.Sorted(slices.Values(times[i]))[b.N/2], unit)
 	}
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -27,6 +28,8 @@ type gatedRig struct {
 func newGatedRig(t testing.TB) gatedRig {
 	const list = Allowlist + ", http://*.a.test:*"
 	r := NewPairedRig(t, BrowserOptions{Allowlist: list}, func(o *relay.Options) { o.Allowlist = Must(allowlist.Parse(list)) })
+	_, err := r.LoadExtension(context.Background(), "../acting/testdata/other-extension")
+	Check(t, err)
 	return gatedRig{r, r.OpenPopup(t)}
 }
 
@@ -37,7 +40,7 @@ type writeSite struct {
 	writes []receivedWrite
 }
 
-type receivedWrite struct{ method, path, body, origin, cookie string }
+type receivedWrite struct{ path, body, origin, cookie, fetchSite string }
 
 func newWriteSite(t testing.TB) *writeSite {
 	s := &writeSite{Site: NewSite(t)}
@@ -45,7 +48,7 @@ func newWriteSite(t testing.TB) *writeSite {
 		body, _ := io.ReadAll(r.Body)
 		if r.Method != http.MethodGet && r.Method != http.MethodOptions {
 			s.mu.Lock()
-			s.writes = append(s.writes, receivedWrite{r.Method, r.URL.Path, string(body), r.Header.Get("Origin"), r.Header.Get("Cookie")})
+			s.writes = append(s.writes, receivedWrite{r.URL.Path, string(body), r.Header.Get("Origin"), r.Header.Get("Cookie"), r.Header.Get("Sec-Fetch-Site")})
 			s.mu.Unlock()
 		}
 		w.Header().Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
@@ -128,7 +131,7 @@ func TestEachKindOfWriteIsHeld(t *testing.T) {
 		// late writes begin after the click's reply.
 		late bool
 	}{
-		"form":          {html: fmt.Sprintf(countingForm, "")},
+		"form":          {host: "localhost", html: fmt.Sprintf(countingForm, "")},
 		"multipartform": {html: fmt.Sprintf(countingForm, "enctype=multipart/form-data")},
 		"framedform":    {html: fmt.Sprintf(countingForm, "target=inner") + `<iframe name=inner></iframe>`},
 		"popupform":     {html: fmt.Sprintf(countingForm, "target=_blank"), late: true},
@@ -175,7 +178,9 @@ func TestEachKindOfWriteIsHeld(t *testing.T) {
 			WantEqual(t, site.paths(), "save")
 			write := site.received()[0]
 			WantIn(t, write.body, "note", "2")
-			WantNotIn(t, write.method, "TRACE")
+			if c.host != "" { // Chrome sends this header to secure origins only.
+				WantEqual(t, write.fetchSite, "same-origin")
+			}
 			if name == "frame" {
 				host = "c.test"
 			} else if name != "otherorigin" {
@@ -189,4 +194,150 @@ func TestEachKindOfWriteIsHeld(t *testing.T) {
 func withServiceWorker(source string) string {
 	return "<script>navigator.serviceWorker.register(script(`onactivate = () => clients.claim(); " + source +
 		"`)); navigator.serviceWorker.oncontrollerchange = () => show('Ready')</script>"
+}
+
+func TestWritesThatPassUnasked(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	const query = `post("query", JSON.stringify({query: "query Items { items { id } }"}))`
+	a, site := r.open(t, action.WritesDeny, "unasked.a.test",
+		`<input id=text><script>const layout = open => post("layout", JSON.stringify({open})); layout("").then(() => show("Ready"))</script>`+
+			goButton(query+`; layout(text.value || "panel"); fetch("http://c.test:PORT/api/visit", {method: "POST", body: "seen"})`))
+	a.Do("click", theButton)
+	site.awaitPaths(t, "layout layout query visit")
+
+	// The page's own kind of request is a write once it carries the agent's text.
+	a.Do("type", Obj{"selector": "#text", "text": "secret plans"})
+	WantIn(t, a.Fails(action.CodeWriteDenied, "click", theButton).Text("result.write.url"), "/api/layout")
+	site.awaitPaths(t, "layout layout query query visit visit")
+
+	a.Do("navigate", Obj{"history": "reload"})
+	site.awaitPaths(t, "layout layout layout query query visit visit")
+}
+
+func TestOneActionAsksOnce(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	a, site := r.open(t, action.WritesAsk, "once.a.test",
+		goButton(`Promise.all([post("one"), post("two")]).then(() => post("three")).then(() => show("All stored"))`))
+	held := a.Fails(action.CodeWriteHeld, "click", theButton)
+	repeated := a.Fails(action.CodeWriteHeld, "click", theButton)
+	WantEqual(t, repeated.Text("result.write.id"), held.Text("result.write.id"))
+	WantIn(t, a.Snapshot(), `button "Go"`)
+	WantIn(t, fmt.Sprint(r.popup.AnswerWrite(t, a, "once").Fields), "/api/two")
+	WantIn(t, a.Do("wait", forPerson, soon).Text("result.receipt.changes"), "All stored")
+	WantEqual(t, site.paths(), "one three two")
+
+	a.Fails(action.CodeWriteHeld, "click", theButton)
+	WantEqual(t, site.paths(), "one three two")
+}
+
+func TestANoStaysANo(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	a, site := r.open(t, action.WritesAsk, "no.a.test",
+		goButton(`sendLater = () => void post("save", "same").catch(() => post("again")).catch(() => show("Gave up")); show("Undo")`))
+	page := r.Find(t, site.URL("no.a.test/start"))
+	a.Do("click", theButton)
+	page.Eval(t, "sendLater()")
+	WantIn(t, a.AwaitEvent("write").Text("write.url"), "/api/save")
+	r.popup.AnswerWrite(t, a, "no")
+	a.Fails(action.CodeWriteDenied, "wait", forPerson, soon)
+	a.Do("wait", Obj{"text": "Gave up"})
+	a.Do("click", theButton)
+	page.Eval(t, "sendLater()")
+	WantEqual(t, a.AwaitEvent("write").Text("write.outcome"), "denied")
+	WantEqual(t, len(r.popup.WriteQuestions(t, a)), 0)
+	WantEqual(t, site.paths(), "")
+}
+
+func TestAQuestionShowsTheFieldsInThePagesWords(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	const fields = `<label>Recipient <input name=to value=Bob></label><label>Your phrase <input type=password name=p value=hunter2-xyz></label>
+		<label>Speed <select name=s><option value=2>Express</select></label><input type=hidden name=csrf_token value=abc123>
+		<label>Proof <input type=file name=f></label><button id=go>Go</button></form>`
+	for name, form := range map[string]string{
+		"form":      `<form method=post action=/api/save>`,
+		"multipart": `<form method=post action=/api/save enctype=multipart/form-data>`,
+		"json":      `<form onsubmit="post('save', JSON.stringify({order: Object.fromEntries(new FormData(this))})); return false">`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a, _ := r.open(t, action.WritesAsk, name+".fields.a.test", form+fields)
+			a.Fails(action.CodeWriteHeld, "click", theButton)
+			var question WriteQuestion
+			Eventually(t, "the question has a picture", func() bool {
+				question = r.popup.AwaitWriteQuestion(t, a)
+				return question.Picture != ""
+			})
+			shown := fmt.Sprint(question.Control, question.Rules, question.Fields)
+			WantIn(t, shown, "{button Go}", "POST /api/save", "{Recipient Bob}", "{Your phrase [masked]}", "{Speed Express}")
+			WantNotIn(t, shown, "hunter2", "abc123")
+		})
+	}
+}
+
+func TestALargeFileArrivesIntact(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	a, site := r.open(t, action.WritesAsk, "file.a.test",
+		goButton(`data = new FormData; data.append("proof", new File(["0123456789".repeat(300_000)], "proof.txt")); post("save", data)`))
+	a.Fails(action.CodeWriteHeld, "click", theButton)
+	WantIn(t, fmt.Sprint(r.popup.AnswerWrite(t, a, "once").Fields), "The file proof.txt")
+	a.Do("wait", forPerson, soon)
+	WantEqual(t, site.paths(), "save")
+	WantEqual(t, strings.Count(site.received()[0].body, "0123456789"), 300_000)
+}
+
+func TestAWriteAsThePageIsLeftIsHeld(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	for name, host := range map[string]string{"same": "same.leaving.a.test", "other": "c.test"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a, site := r.open(t, action.WritesAsk, name+".leaving.a.test", goButton(`onpagehide = () => navigator.sendBeacon("/api/save", "draft"); show("Edited")`))
+			a.Do("click", theButton)
+			a.Try("navigate", Obj{"url": site.URL(host + "/api/next")})
+			r.popup.AwaitWriteQuestion(t, a)
+			WantEqual(t, site.paths(), "")
+			r.popup.AnswerWrite(t, a, "once")
+			a.Do("wait", forPerson, soon)
+			WantEqual(t, site.paths(), "save")
+		})
+	}
+}
+
+func TestAReloadThatPostsAgainIsHeld(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	a, site := r.open(t, action.WritesAsk, "reload.a.test", fmt.Sprintf(countingForm, ""))
+	a.Fails(action.CodeWriteHeld, "click", theButton)
+	a.Fails(action.CodeWriteHeld, "snapshot")
+	r.popup.AnswerWrite(t, a, "once")
+	WantEqual(t, a.Do("wait", forPerson, soon).Text("result.receipt.navigation.title"), "Stored")
+	WantEqual(t, a.Fails(action.CodeWriteHeld, "navigate", Obj{"history": "reload"}, soon).Text("result.write.method"), "POST")
+	WantEqual(t, site.paths(), "save")
+}
+
+func TestASharedWorkersWriteIsBlocked(t *testing.T) {
+	t.Parallel()
+	r := gatedBrowser(t)
+	const worker = `<script>
+		worker = new SharedWorker(script("onconnect = ({ports: [port]}) => { port.postMessage('Ready'); port.onmessage = event => " + relay + ".catch(() => port.postMessage('Failed')) }"))
+		worker.port.onmessage = ({data}) => show(data)</script>`
+	a, site := r.open(t, action.WritesAsk, "shared.a.test", worker+goButton(`worker.port.postMessage("x")`))
+	clicked := a.Try("click", theButton)
+	WantIn(t, clicked.Raw+a.Do("wait", Obj{"text": "Failed"}, soon).Raw, `"outcome":"denied"`)
+	WantEqual(t, site.paths(), "")
+}
+
+// It needs its tab in front.
+func TestTheUsersOwnWriteIsNeverHeld(t *testing.T) {
+	r := gatedBrowser(t)
+	a, site := r.open(t, action.WritesDeny, "own.a.test", goButton(`post("save")`))
+	a.Fails(action.CodeWriteDenied, "click", theButton)
+	a.Do("ask_person", Obj{"message": "Press Go."})
+	r.Find(t, site.URL("own.a.test/start")).Click(t, "#go")
+	site.awaitPaths(t, "save")
 }
