@@ -86,7 +86,8 @@ export function shapeOf(request) {
   const { origin, pathname } = new URL(request.url);
   const operations = operationsOf(request)?.map(({ name, storedAs }) => storedAs || name || request.text);
   const fields = outerFields(request);
-  const names = [...new Set(fields.map(([name]) => name))].sort();
+  // A bare time in the address, against caches, is a name too.
+  const names = [...new Set(fields.map(([name]) => name.replace(/^\d+$/, "0")))].sort();
   // Nothing says which part of a body in an unknown format is its verb.
   const unparsed = parseBody(request.text) === undefined ? request.text.replace(/\d+/g, "0") : "";
   const content = operations ?? [names, verbsIn(fields, VERB_FIELD), verbsIn(fields, KIND_FIELD), unparsed];

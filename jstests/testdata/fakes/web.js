@@ -34,12 +34,30 @@ globalThis.URL = class URL {
     return URL.parse(input, base) !== null;
   }
 
+  get searchParams() {
+    return new URLSearchParams(this.search);
+  }
+
   toString() {
     return this.href;
   }
 
   toJSON() {
     return this.href;
+  }
+};
+
+/** It can only be iterated. */
+globalThis.URLSearchParams = class URLSearchParams {
+  #pairs;
+
+  constructor(query) {
+    const pairs = query.replace(/^\?/, "").replaceAll("+", " ").split("&").filter(Boolean);
+    this.#pairs = pairs.map((pair) => /^([^=]*)=?(.*)$/.exec(pair).slice(1).map(decodeURIComponent));
+  }
+
+  [Symbol.iterator]() {
+    return this.#pairs.values();
   }
 };
 

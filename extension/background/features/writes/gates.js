@@ -11,7 +11,7 @@ const LATE_SEND_MS = 30_000;
 
 /**
  * @typedef {import("../../sessions/session-tab.js").SessionTab} SessionTab
- * @typedef {{chromeId: number, pageUrl: string, inputAt: number, endsAt: number}} GateRecord
+ * @typedef {{chromeId: number, pageUrl: string, endsAt: number}} GateRecord
  */
 
 export class Gate {
@@ -41,7 +41,7 @@ export class Gate {
   guardedDocument;
   /** @type {string[]} what the agent has typed since the user's last yes */
   typed = [];
-  /** @type {{at: number, touched: Set<string>} | undefined} set while `navigate` is the agent's last action */
+  /** @type {{at: number, documents: number, touched: Set<string>} | undefined} set while `navigate` is the agent's last action */
   navigated;
   /** @type {Map<string, {targetId: string, url: string}>} the intercepted service workers, by debugger session */
   serviceWorkers = new Map();
@@ -52,11 +52,12 @@ export class Gate {
    * @param {GateRecord} record
    * @param {SessionTab | undefined} tab
    */
-  constructor({ chromeId, pageUrl, inputAt, endsAt }, tab) {
+  constructor({ chromeId, pageUrl, endsAt }, tab) {
     this.chromeId = chromeId;
     /** The page that the agent last acted on. */
     this.pageUrl = pageUrl;
-    this.inputAt = inputAt;
+    /** A new worker takes the input to be recent. */
+    this.inputAt = Date.now();
     /** 0 while a session owns the tab. */
     this.endsAt = endsAt;
     this.tab = tab;
@@ -84,12 +85,7 @@ export class Gate {
 export const gates = new Map();
 
 export function saveGates() {
-  const records = [...gates.values()].map(({ chromeId, pageUrl, inputAt, endsAt }) => ({
-    chromeId,
-    pageUrl,
-    inputAt,
-    endsAt,
-  }));
+  const records = [...gates.values()].map(({ chromeId, pageUrl, endsAt }) => ({ chromeId, pageUrl, endsAt }));
   return chrome.storage.session.set({ [KEY]: { version: VERSION, records } });
 }
 

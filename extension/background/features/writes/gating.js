@@ -51,7 +51,7 @@ const needsGate = (tab, url) =>
 function gateOf(tab, pageUrl) {
   const known = gates.get(tab.chromeId);
   if (known?.tab === tab) return known;
-  const gate = new Gate({ chromeId: tab.chromeId, pageUrl, inputAt: Date.now(), endsAt: 0 }, tab);
+  const gate = new Gate({ chromeId: tab.chromeId, pageUrl, endsAt: 0 }, tab);
   gates.set(tab.chromeId, gate);
   tab.gated = true;
   watchTraffic(tab);
@@ -153,18 +153,22 @@ async function prepare(call, tab, isInput) {
   if (isInput) {
     gate.navigated = undefined;
     gate.typed = [...gate.typed, ...wordsTypedBy(call.payload)].slice(-MAX_TYPED_WORDS);
+  } else if (earlier && ["back", "forward"].includes(call.payload.history)) {
+    // The browser may bring back a page that had input, with its timers.
+    gate.navigated = undefined;
   } else if (!gate.navigated) {
     const frames = earlier ? await chrome.webNavigation.getAllFrames({ tabId: tab.chromeId }) : [];
-    gate.navigated = { at: Date.now(), touched: new Set(frames?.map(({ documentId }) => documentId)) };
+    const touched = new Set(frames?.map(({ documentId }) => documentId));
+    gate.navigated = { at: Date.now(), documents: tab.documents, touched };
   }
   const pageUrl = isInput || call.payload.history ? url : gate.pageUrl;
   const isNews = !earlier || pageUrl !== gate.pageUrl;
   // A dialog may be the page's question whether to close.
   const closing = call.action === "close_tab" || (gate.closing && call.action === "dialog");
   Object.assign(gate, { pageUrl, closing, inputAt: Date.now(), refusing: false, inheritsApproval: false });
-  const saved = saveGates();
+  const saved = isNews && saveGates();
   await lookForSharedWorkers(gate);
-  await Promise.all([isNews && saved, closing ? updateFloor() : startIntercepting(gate)]);
+  await Promise.all([saved, closing ? updateFloor() : startIntercepting(gate)]);
   return gate;
 }
 

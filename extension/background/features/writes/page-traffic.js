@@ -35,8 +35,9 @@ function textOf(body) {
 function isUntouched(tab, documentId) {
   const gate = gates.get(tab.chromeId);
   if (!gate?.navigated) return !gate;
-  const { at, touched } = gate.navigated;
-  return documentId ? !touched.has(documentId) : !gate.call && Date.now() - at > UNLOAD_MS;
+  const { at, documents, touched } = gate.navigated;
+  if (documentId) return !touched.has(documentId);
+  return tab.documents > documents && !gate.call && Date.now() - at > UNLOAD_MS;
 }
 
 /**
@@ -82,7 +83,9 @@ export function watchTraffic(tab) {
  * @param {WriteRequest} request
  */
 export function isFromUntouchedPage(tab, { method, url }) {
-  return isUntouched(tab, traffic.get(tab)?.senders.get(`${method} ${url}`));
+  const [senders, key] = [traffic.get(tab)?.senders, `${method} ${url}`];
+  // A service worker's request has no sender here, and the worker outlasts the page that had input.
+  return Boolean(senders?.has(key)) && isUntouched(tab, senders?.get(key));
 }
 
 /**
