@@ -5,6 +5,7 @@ import { notePolicyChange } from "../base/notifications.js";
 import { readRecord, writeRecord } from "../base/records.js";
 import { notePersonDid } from "../link/notices.js";
 import { lineageOf, rootOf, sessionByKey } from "../store/grants.js";
+import { isRevoked } from "./control.js";
 
 const KEY = "relaydConsent";
 // An agent must not be able to bury a question under others.
@@ -60,7 +61,8 @@ export const consentAnswers = () =>
   consent.answers.filter(
     ({ session, until = Infinity }) => until > Date.now() && (session === null || sessionByKey(session)),
   );
-export const consentRequests = () => consent.requests.filter(({ session }) => sessionByKey(session));
+export const consentRequests = () =>
+  consent.requests.filter(({ session }) => sessionByKey(session) && !lineageOf(session).some(isRevoked));
 
 /** @param {ConsentRequest} request */
 const isRefused = ({ session, site, scope }) => answerFor(session, site, scope) === false;

@@ -96,6 +96,7 @@ func TestARevocationEndsAWaitAndPausesNewSessions(t *testing.T) {
 	popup.RevokeSession(t, revoked)
 	WantIn(t, (<-waited).Raw, `"unauthorized"`, "revoked by the user")
 	earlier.Do("list_tabs")
+	popup.AwaitRequests(t, 1)
 	popup.AnswerRequest(t, site, "no")
 
 	admitted, later := r.Agent(t), r.Agent(t)
