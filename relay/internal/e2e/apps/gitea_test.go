@@ -12,13 +12,14 @@ const giteaPassword = "made-up-Pa55word"
 var controls = Obj{"interactive": true}
 
 func TestGitea(t *testing.T) {
-	gitea := startGitea(t)
-	t.Run("issue", func(t *testing.T) { fileAnIssue(t, gitea) })
-	t.Run("commit", func(t *testing.T) { commitAFile(t, gitea) })
+	inBothModes(t, startGitea, func(t *testing.T, gitea *server) {
+		t.Run("issue", func(t *testing.T) { fileAnIssue(t, gitea) })
+		t.Run("commit", func(t *testing.T) { commitAFile(t, gitea) })
+	})
 }
 
 func fileAnIssue(t *testing.T, gitea *server) {
-	j := begin(t, "Gitea: sign up, make a repository, file an issue", 12, 10)
+	j := beginIn(t, gitea, "Gitea: sign up, make a repository, file an issue", 12, 10)
 	j.batch(step("open_tab", Obj{"url": gitea.url + "/user/sign_up"}), step("snapshot", controls))
 	j.batch(step("fill", with(fields(
 		field(`textbox "Username"`, "tester"), field(`textbox "Email Address"`, "tester@example.test"),
@@ -43,7 +44,7 @@ func fileAnIssue(t *testing.T, gitea *server) {
 
 func commitAFile(t *testing.T, gitea *server) {
 	const source = "def height(hour):\n    if hour < 6:\n        return {\"m\": [1, (2)]}\n    return None\n\nprint(height(3))\n"
-	j := begin(t, "Gitea: write Python in Monaco, and commit", 6, 6)
+	j := beginIn(t, gitea, "Gitea: write Python in Monaco, and commit", 6, 6)
 	j.batch(step("open_tab", Obj{"url": gitea.url + "/tester/tides/_new/main/"}), step("wait", Obj{"load_state": "networkidle"}), step("snapshot", controls))
 	j.do("fill", with(fields(field(`textbox "Name your file"`, "height.py"), field(`textbox "Editor content"`, source)), "submit", `button "Commit Changes"`))
 

@@ -21,6 +21,9 @@ type job struct {
 	t     *testing.T
 	agent *Agent
 	score *score
+	// user is nil on a site that allows changes.
+	user              *user
+	questionsOfAction int
 	// known is what the agent has read or written, which is all that its locators may name.
 	known strings.Builder
 }
@@ -28,6 +31,8 @@ type job struct {
 type score struct {
 	name                               string
 	calls, bytes, goalCalls, goalBytes int
+	questions                          int
+	asking                             bool
 	passed                             bool
 }
 
@@ -60,7 +65,12 @@ func (j *job) do(name string, parts ...Obj) string {
 func (j *job) reply(name string, parts ...Obj) (string, Reply) {
 	j.t.Helper()
 	j.checkLocators(parts)
-	raw := j.agent.Try(name, parts...)
+	var raw Reply
+	if j.user != nil {
+		raw = j.sendAsking(name, parts)
+	} else {
+		raw = j.agent.Try(name, parts...)
+	}
 	var reply action.Reply
 	Check(j.t, json.Unmarshal([]byte(raw.Raw), &reply))
 	text := reply.Text()
@@ -76,7 +86,16 @@ func (j *job) reply(name string, parts ...Obj) (string, Reply) {
 
 func (j *job) batch(steps ...Obj) string {
 	j.t.Helper()
-	return j.do("batch", Obj{"steps": steps})
+	if j.user == nil {
+		return j.do("batch", Obj{"steps": steps})
+	}
+	// A batch ends at a held write, so the steps go one by one.
+	var text string
+	for _, each := range steps {
+		name := each["action"].(string)
+		text += j.do(name, each[name].(Obj))
+	}
+	return text
 }
 
 func step(name string, payload Obj) Obj { return Obj{"action": name, name: payload} }
@@ -129,10 +148,14 @@ func (j *job) checkLocators(parts []Obj) {
 }
 
 func printScores() {
-	slices.SortFunc(scores, func(a, b *score) int { return cmp.Compare(a.name, b.name) })
+	slices.SortStableFunc(scores, func(a, b *score) int { return cmp.Compare(a.name, b.name) })
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "Job\tResult\tCalls\tGoal\tKB\tGoal")
 	for _, s := range scores {
+		if s.asking {
+			_, _ = fmt.Fprintf(table, "  when asking before changes\t%s\tquestions: %d\n", map[bool]string{true: "done", false: "FAILED"}[s.passed], s.questions)
+			continue
+		}
 		result := map[bool]string{true: "done", false: "FAILED"}[s.passed]
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%.1f\t%.1f\n", s.name, result, s.calls, s.goalCalls, float64(s.bytes)/1000, float64(s.goalBytes)/1000)
 	}

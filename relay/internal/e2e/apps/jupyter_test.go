@@ -12,10 +12,11 @@ import (
 )
 
 func TestJupyterLab(t *testing.T) {
-	lab := startJupyterLab(t)
-	t.Run("notebook", func(t *testing.T) { runACell(t, lab) })
-	t.Run("terminal", func(t *testing.T) { runACommand(t, lab) })
-	t.Run("file", func(t *testing.T) { readALongFile(t, lab) })
+	inBothModes(t, startJupyterLab, func(t *testing.T, lab *server) {
+		t.Run("notebook", func(t *testing.T) { runACell(t, lab) })
+		t.Run("terminal", func(t *testing.T) { runACommand(t, lab) })
+		t.Run("file", func(t *testing.T) { readALongFile(t, lab) })
+	})
 }
 
 // openLab gives each job a workspace of its own, so that it finds no tabs of another.
@@ -24,7 +25,7 @@ func (j *job) openLab(lab *server, workspace string) {
 }
 
 func runACell(t *testing.T, lab *server) {
-	j := begin(t, "JupyterLab: run a cell, rename, download", 14, 10)
+	j := beginIn(t, lab, "JupyterLab: run a cell, rename, download", 14, 10)
 	j.openLab(lab, "notebook")
 	j.do("click", at(`button "Python 3" >> nth=0`))
 	j.do("wait", Obj{"text": "Idle"})
@@ -43,7 +44,7 @@ func runACell(t *testing.T, lab *server) {
 }
 
 func runACommand(t *testing.T, lab *server) {
-	j := begin(t, "JupyterLab: run a command in the terminal", 4, 4)
+	j := beginIn(t, lab, "JupyterLab: run a command in the terminal", 4, 4)
 	j.openLab(lab, "terminal")
 	j.do("click", at(`button "Terminal"`))
 	// JupyterLab drops the keys that come before its shell has connected, so the agent looks for the prompt.
@@ -59,8 +60,11 @@ func readALongFile(t *testing.T, lab *server) {
 		fmt.Fprintf(&source, "def tide%d(hour):\n    if hour:\n        return hour + %d\n", i, i)
 	}
 	lab.write(t, "tides.py", source.String())
-	j := begin(t, "JupyterLab: read a 300-line file", 3, 4)
+	j := beginIn(t, lab, "JupyterLab: read a 300-line file", 3, 4)
 	j.score.goalBytes += source.Len()
 	j.openLab(lab, "file/tree/tides.py")
 	WantIn(t, j.do("read_page", at("textbox")), lab.get("/api/contents/tides.py").Text("content"))
+	if j.score.questions > 1 {
+		t.Errorf("a job that only reads raised %d questions", j.score.questions)
+	}
 }

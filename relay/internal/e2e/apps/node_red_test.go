@@ -6,10 +6,11 @@ import (
 	. "github.com/relayd/relayd/relay/internal/e2e/rig"
 )
 
-func TestNodeRED(t *testing.T) {
+func TestNodeRED(t *testing.T) { inBothModes(t, startNodeRED, deployAFlow) }
+
+func deployAFlow(t *testing.T, red *server) {
 	const source = "if (msg.payload) {\n    msg.payload = { at: [msg.payload] };\n}\nreturn msg;"
-	red := startNodeRED(t)
-	j := begin(t, "Node-RED: build, wire and deploy a flow", 18, 10)
+	j := beginIn(t, red, "Node-RED: build, wire and deploy a flow", 18, 10)
 	j.batch(step("open_tab", Obj{"url": red.url}), step("snapshot", controls))
 	// The canvas has nothing to aim at yet, so the drops go to points in the middle of the window.
 	for i, node := range []string{"inject", "function", "debug"} {

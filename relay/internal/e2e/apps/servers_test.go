@@ -23,6 +23,10 @@ type server struct {
 	dir, url string
 	port     int
 	header   http.Header
+	// asks is whether its site is under "Ask before changes".
+	asks bool
+	// stored sums up the data that a job could change.
+	stored func() string
 }
 
 func newServer(t *testing.T) *server {
@@ -117,6 +121,12 @@ DISABLE_GRAVATAR = true
 		Check(t, exec.Command("chown", "-R", fmt.Sprint(nobody), s.dir).Run())
 		command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
+	s.stored = func() string {
+		const repository = "/api/v1/repos/tester/tides"
+		attachments, _ := filepath.Glob(filepath.Join(s.dir, "data", "attachments", "*", "*", "*"))
+		return values(s.get("/api/v1/users/search").Get("data"), "login") + values(s.get("/api/v1/repos/search").Get("data"), "name") +
+			values(s.get(repository+"/issues").Body, "title") + values(s.get(repository+"/commits").Body, "sha") + fmt.Sprint(len(attachments))
+	}
 	s.run(t, command, "/api/healthz")
 	return s
 }
@@ -126,6 +136,7 @@ const jupyterToken = "test-token"
 func startJupyterLab(t *testing.T) *server {
 	s := newServer(t)
 	s.header.Set("Authorization", "token "+jupyterToken)
+	s.stored = func() string { return values(s.get("/api/contents").Get("content"), "name", "size") }
 	s.run(t, s.command(installed("jupyter-lab"), "--allow-root", "--no-browser", "--ip=127.0.0.1", fmt.Sprint("--port=", s.port),
 		"--ServerApp.root_dir="+s.dir, "--IdentityProvider.token="+jupyterToken, "--LabApp.news_url=", "--LabApp.extension_manager=readonly",
 		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"), "/api/status")
@@ -138,6 +149,7 @@ func startNodeRED(t *testing.T) *server {
 	s := newServer(t)
 	s.write(t, "settings.js", fmt.Sprintf(`module.exports = {uiHost: "127.0.0.1", uiPort: %d, flowFile: "flows.json",
 		editorTheme: {tours: false, palette: {catalogues: []}}, telemetry: {enabled: false, updateNotification: false}}`, s.port))
+	s.stored = func() string { return s.get("/flows").Raw }
 	s.run(t, s.command("node", npmProgram("node-red/red.js"), "-u", s.dir, "--no-telemetry"), "/flows")
 	return s
 }
