@@ -171,6 +171,9 @@ export class InputAction {
         );
       }
     }
+    // Another frame may have lines to show.
+    if (frameChanges.some(({ changes }) => changes?.markupOnly) && Object.values(outline).flat().length === 0)
+      notes.push("The page's markup changed, but nothing that a snapshot shows.");
     if (activity.chooser && !this.#traits.answersChooser) {
       happened.file_chooser = true;
       notes.push("It asks for a file. Use `upload` on the same target.");

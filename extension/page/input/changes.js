@@ -146,8 +146,8 @@ relayd.define("input/changes.js", ({ require, module }) => {
       const lines = removed.length + added.length + changed.length;
       if (part.overflowed || (unexplained && lines === 0))
         signs.push("The page changed beyond the part that was compared. Take a `snapshot` to see it.");
-      else if (lines === 0 && !refusal && this.#mutated.size > 0)
-        signs.push("The page's markup changed, but nothing that a snapshot shows.");
+      const markupOnly =
+        !part.overflowed && !unexplained && lines === 0 && !refusal && this.#mutated.size > 0;
       // A control that says it is open promises something to see, which a timer may bring.
       const promised =
         added.length === 0 &&
@@ -167,6 +167,7 @@ relayd.define("input/changes.js", ({ require, module }) => {
         parts,
         omitted: lines - Object.values(parts).flat().length,
         signs,
+        markupOnly,
         certain: Boolean(refusal) || (lines > 0 && !promised),
         animating: this.#animations().some(
           (each) => !this.#earlierAnimations.has(each) && showsOrHides(each),
