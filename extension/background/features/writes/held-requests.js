@@ -69,7 +69,7 @@ export async function recordSent({ tab, url, method, status }) {
 export class HeldRequests {
   /** @type {PausedRequest[]} */
   #requests = [];
-  /** @type {PausedRequest[]} those that the question shows, and so all that a yes is for */
+  /** @type {PausedRequest[]} those that have been described for the question */
   #shown = [];
   /** @type {import("./evidence.js").PageFields | null} */
   #page = null;
