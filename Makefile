@@ -80,6 +80,7 @@ soak:
 apps: $(NPM_STAMP) $(APPS_STAMP) .tools/apps/bin/gitea
 	@.ci/install browser display fonts
 	go test -count=1 -v -timeout 30m ./$(APPS) -full -run '$(JOBS)'
+	go test -count=1 -v -timeout 60m $(E2E)/policy -full -run '^TestNoHeldWriteSurvivesAFault$$'
 
 release-check: dist
 	@.ci/install browser display fonts curl

@@ -9,7 +9,7 @@ relayd.define("main.js", ({ require, module }) => {
   const { hasFrames } = require("./dom/frames.js");
   const { clampUtf8Bytes } = require("./dom/utf8.js");
   const { learnSecretParameters } = require("./masking/addresses.js");
-  const { maskText } = require("./masking/masked-text.js");
+  const { maskText, partToRead } = require("./masking/masked-text.js");
   const { takeUnreportedParameters, watchSecrets } = require("./masking/secret-watch.js");
   const { learnRememberedSecrets } = require("./masking/secrets.js");
   const { completePendingRefs } = require("./reading/refs.js");
@@ -59,7 +59,8 @@ relayd.define("main.js", ({ require, module }) => {
       hasFrames: hasFrames(),
       origin: self.origin,
       url: clampUtf8Bytes(location.href, MAX_ADDRESS_BYTES).value,
-      title: clampUtf8Bytes(maskText(document.title), MAX_TITLE_BYTES).value,
+      title: clampUtf8Bytes(maskText(partToRead(document.title, MAX_TITLE_BYTES, maskText)), MAX_TITLE_BYTES)
+        .value,
       parameters: takeUnreportedParameters(),
     };
     const json = JSON.stringify(answer);

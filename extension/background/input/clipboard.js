@@ -3,6 +3,7 @@
 import { ignoreChromeError } from "../base/failure.js";
 import { tryFrame } from "../page-client/frames.js";
 import { askPage } from "../page-client/page.js";
+import { sessionTab } from "../sessions/tabs.js";
 import { sessionByKey } from "../store/grants.js";
 import { wrapClipboardCalls } from "./clipboard-calls.js";
 
@@ -14,7 +15,7 @@ const WRAP_TIMEOUT_MS = 1000;
  * @typedef {import("../page-client/page.js").Frame} Frame
  * @typedef {import("../sessions/call.js").Call} Call
  * @typedef {import("../sessions/session-tab.js").SessionTab} SessionTab
- * @typedef {{clip: Clip, lastInput?: {tab: SessionTab, frames: Frame[]}}} SessionClipboard
+ * @typedef {{clip: Clip, lastInput?: {chromeId: number, frames: Frame[]}}} SessionClipboard
  */
 
 /** @type {Map<string, SessionClipboard>} by session key; kept in memory only */
@@ -60,9 +61,10 @@ export function setClip(call, clip) {
  */
 export async function currentClip(call) {
   const clipboard = clipboardOf(call);
-  const { tab, frames = [] } = clipboard.lastInput ?? {};
+  const { chromeId, frames = [] } = clipboard.lastInput ?? {};
+  const tab = sessionTab(chromeId);
   for (const frame of frames) {
-    if (!tab || tab.gone || tab.dialog) break;
+    if (!tab || tab.session !== call.sessionKey || tab.gone || tab.dialog) break;
     clipboard.clip = (await tryFrame(call, tab, frame, "takeCopied", {})) ?? clipboard.clip;
   }
   return clipboard.clip;
@@ -111,7 +113,7 @@ export async function divertClipboard(call, tab, frames) {
  * @param {Frame[]} frames
  */
 export function endAction(call, tab, frames) {
-  if (frames.length > 0) clipboardOf(call).lastInput = { tab, frames };
+  if (frames.length > 0) clipboardOf(call).lastInput = { chromeId: tab.chromeId, frames };
   for (const frame of noteDiverted(call, frames))
     askPage(tab.chromeId, frame, "endAction", {}).catch(() => {});
 }

@@ -43,7 +43,7 @@ func TestReadingBesideASocketAsksNothing(t *testing.T) {
 
 func TestAYesIsForWhatWasShown(t *testing.T) {
 	s, popup := askingStage(t, chat, action.TokenRequest{})
-	page := Headed(t).Browser.Find(t, s.page)
+	page := Headed(t).Find(t, s.page)
 	for _, change := range []string{`box.value = "another text"`, `go.replaceWith(go.cloneNode(true))`} {
 		WantEqual(t, filling("hello")(s).Text("code"), "write_held")
 		s.Fails(action.CodeWriteHeld, "click", Obj{"selector": "#go"})

@@ -113,7 +113,10 @@ func TestEveryEntranceSaysThatTheUserRevoked(t *testing.T) {
 }
 
 func bodyOf(request *http.Request) string {
-	response := Must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err.Error()
+	}
 	defer response.Body.Close()
 	return string(Must(io.ReadAll(response.Body)))
 }

@@ -79,7 +79,7 @@ const markupTitle = `<img src=x onerror=alert(1)><b>Orders</b>`
 // The page reports what it gets in its title, which the view shows.
 const deskPage = `<meta charset=utf-8><title>` + markupTitle + `</title>
 <style>body { margin: 0; height: 3000px; background: rgb(0, 0, 200) } body > * { position: fixed; left: 0; width: 200px; height: 40px; margin: 0 }</style>
-<input aria-label=Code style="top: 0" oninput="document.title = 'typed ' + value + '.'">
+<input aria-label=Code style="top: 0" oninput="document.title = 'typed ' + value + '. Length ' + value.length">
 <p style="top: 50px">Voucher</p>
 <button style="top: 100px" onclick="document.title = 'answered ' + prompt('<i>Name?</i>')">Ask</button>
 <button style="top: 150px" onclick="open('http://b.test:PORT/sign-in?state=private', '', 'width=500,height=400')">Sign in</button>
@@ -124,7 +124,8 @@ func TestLiveViewOfTheManagedBrowser(t *testing.T) {
 	v.reads(".message", "Copied")
 	v.clickAt(190, 20, 1)
 	v.stroke("v", 'V', control, "paste")
-	v.reads(".title", "typed zü東Voucher.")
+	// Text of this length that was typed in a take-over is masked in the title too.
+	v.reads(".title", "typed [masked]. Length 10")
 
 	v.mouse("mousePressed", 100, 220, Obj{"button": "left", "buttons": 1, "clickCount": 1})
 	for y := 230; y <= 320; y += 15 {

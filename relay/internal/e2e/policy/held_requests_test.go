@@ -18,7 +18,7 @@ import (
 )
 
 // gatedBrowser serves the tests whose sessions ask before writes. Its popup stays open to answer them.
-var gatedBrowser = Shared(func(t testing.TB) gatedRig { return newGatedRig(t) })
+var gatedBrowser = Shared(newGatedRig)
 
 type gatedRig struct {
 	*Rig

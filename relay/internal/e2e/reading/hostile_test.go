@@ -25,6 +25,11 @@ var forgedSnapshotLine = regexp.MustCompile(`(?m)(^|[\r\x{2028}\x{85}])[ -]*butt
 func TestHostilePagesAreReadTruthfullyWithinBounds(t *testing.T) {
 	r, s := Managed(t), NewSite(t)
 	s.Handle("/hostile/", http.FileServer(http.Dir("testdata")))
+	// The slice is still larger than any cap.
+	megabytes := "5"
+	if Full() {
+		megabytes = "50"
+	}
 	for _, family := range []struct{ script, kinds string }{
 		{"nesting", "elements shadows frames"},
 		{"sizes", "attributes title text"},
@@ -44,7 +49,7 @@ func TestHostilePagesAreReadTruthfullyWithinBounds(t *testing.T) {
 					WantNotIn(t, got.Raw, "FORGED")
 					return got.Text("result.text") + got.Text("result.markdown") + got.Text("result.snapshot.visible_text")
 				}
-				ask("open_tab", Obj{"url": url + "#" + kind})
+				ask("open_tab", Obj{"url": url + "?megabytes=" + megabytes + "#" + kind})
 				outline := ask("snapshot", nil)
 				WantIn(t, outline, "Plain words", `button "Press"`)
 				if forgedSnapshotLine.MatchString(outline) {

@@ -1,5 +1,5 @@
-// Each builder puts 50 MB in one place. The text is out of view, which puts off its layout.
-const huge = "word ".repeat(10_000_000);
+// Each builder puts megabytes in one place. The text is out of view, which puts off its layout.
+const huge = "word ".repeat(new URLSearchParams(location.search).get("megabytes") * 200_000);
 const add = (tag) => document.getElementById("nest").appendChild(document.createElement(tag));
 const builders = {
   attributes() {
