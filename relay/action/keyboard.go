@@ -92,7 +92,15 @@ type AnswerDialog struct {
 	Text   *string `json:"text,omitempty" kind:"typed" max:"65536" doc:"For a prompt."`
 }
 
-const timePerKeystroke = 15 * time.Millisecond
+const (
+	timePerKeystroke = 15 * time.Millisecond
+	// A field can be a widget that opens a menu or a calendar.
+	timePerField = 2 * time.Second
+)
+
+func (f *Fill) timeout(asked, usual time.Duration) time.Duration {
+	return cmp.Or(asked, usual+time.Duration(len(f.Fields)-1)*timePerField)
+}
 
 func (t *Type) timeout(asked, usual time.Duration) time.Duration {
 	return cmp.Or(asked, usual+time.Duration(utf8.RuneCountInString(t.Text))*timePerKeystroke)

@@ -12,10 +12,11 @@ import (
 
 func TestDefaultTimeoutFitsTheRequest(t *testing.T) {
 	for body, want := range map[string]string{
-		ask("wait", `{"ms":10}`):                                "30s",
-		ask("wait", `{"ms":60000}`):                             "1m5s",
-		ask("type", `{"text":"`+strings.Repeat("é", 1000)+`"}`): "25s",
-		`{"action":"wait","timeout_ms":7,"wait":{"ms":60000}}`:  "7ms",
+		ask("wait", `{"ms":10}`):                                                    "30s",
+		ask("wait", `{"ms":60000}`):                                                 "1m5s",
+		ask("type", `{"text":"`+strings.Repeat("é", 1000)+`"}`):                     "25s",
+		ask("fill", `{"fields":[{"ref":"e1","value":""},{"ref":"e2","value":""}]}`): "12s",
+		`{"action":"wait","timeout_ms":7,"wait":{"ms":60000}}`:                      "7ms",
 	} {
 		var c Call
 		if err := action.Decode([]byte(body), &c.Request); err != nil {

@@ -65,6 +65,8 @@ func (j *job) do(name string, parts ...Obj) string {
 func (j *job) reply(name string, parts ...Obj) (string, Reply) {
 	j.t.Helper()
 	j.checkLocators(parts)
+	// How long a step takes on a busy machine is not what a job tests.
+	parts = append(parts, Obj{"timeout_ms": Timeout.Milliseconds()})
 	var raw Reply
 	if j.user != nil {
 		raw = j.sendAsking(name, parts)
