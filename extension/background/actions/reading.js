@@ -96,10 +96,10 @@ async function read(call, tab, options) {
     return { walk, start, nodes: walk.baseline ? [] : await walk.read(call, tab, start, maxBytes + offset) };
   };
   const begin = async () => {
-    const patience = Date.now() + (call.internal ? 0 : Math.min(MAX_START_WAIT_MS, call.msLeft / 2));
+    const startDeadline = Date.now() + (call.internal ? 0 : Math.min(MAX_START_WAIT_MS, call.msLeft / 2));
     for (;;) {
       const begun = await startWalk(call, tab, options, (fresh) => (diff ? planDiff(tab, fresh) : maxBytes));
-      if (!begun.walk.phase || Date.now() >= patience) {
+      if (!begun.walk.phase || Date.now() >= startDeadline) {
         if (!call.internal) keepWalk(tab, begun.walk);
         return begun;
       }

@@ -261,8 +261,8 @@ relayd.define("extraction/sweep.js", ({ require, module }) => {
       const below = pinned.filter((row) => !isAbove(row));
       const ahead = this.#beyondLast(moving);
       const isLively = pane.changes > 0 || this.#roomBelow() > 1;
-      const patience = isLively ? LONG_WAIT_MS : pane.scrolls ? BRIEF_WAIT_MS : 0;
-      const left = this.#waitingSince + patience - performance.now();
+      const maxWaitMs = isLively ? LONG_WAIT_MS : pane.scrolls ? BRIEF_WAIT_MS : 0;
+      const left = this.#waitingSince + maxWaitMs - performance.now();
       const fresh = [...above, ...this.#unbrokenRun(ahead, left <= 0)];
       this.#count += fresh.length;
       const reachedTotal = this.total > 0 && this.#count + below.length >= this.total;

@@ -17,7 +17,7 @@ relayd.define("input/widget-parts.js", ({ require, module }) => {
 
   const MAX_ELEMENTS = 30_000;
   const MAX_WRAPPERS = 3;
-  const PATIENCE_MS = 1000;
+  const DEFAULT_TIMEOUT_MS = 1000;
 
   /**
    * @param {Element | null} root
@@ -63,8 +63,8 @@ relayd.define("input/widget-parts.js", ({ require, module }) => {
    * @param {() => T} look
    * @returns {Generator<Step, T>} what it last gave, which is falsy if the page took too long
    */
-  function* until(look, patienceMs = PATIENCE_MS) {
-    const end = performance.now() + patienceMs;
+  function* until(look, timeoutMs = DEFAULT_TIMEOUT_MS) {
+    const end = performance.now() + timeoutMs;
     for (;;) {
       const found = look();
       if (found || performance.now() > end) return found;

@@ -167,7 +167,7 @@ relayd.define("reading/control-items.js", ({ require, module }) => {
       return role === outer.role && ATOMIC_ROLES.has(role) && role !== "link" && Boolean(sameName || unnamed);
     if (!identity?.fromContent || !element) return false;
     // The lines of an editor are its text.
-    if (outer.role === "textbox" && !role.startsWith("click")) return true;
+    if (outer.role === "textbox" && role !== "clickable") return true;
     if (CELL_ROLES.has(role) || RECORD_ROLES.has(role)) return false;
     if (name === "" ? sameName && !CONTAINER_ROLES.has(outer.role) : sameName || name === outer.value)
       return true;
